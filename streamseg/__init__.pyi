@@ -1,0 +1,15 @@
+from .clusters.result import Cluster as Cluster
+from .clusters.result import Clusters as Clusters
+from .config import Config as Config
+from .config import load_config as load_config
+from .errors import ConfigError as ConfigError
+from .errors import FrameError as FrameError
+from .errors import OutputError as OutputError
+from .errors import SourceError as SourceError
+from .errors import StreamsegError as StreamsegError
+from .objects.result import MovingObject as MovingObject
+from .result import Result as Result
+from .result import Status as Status
+from .segmenter import Segmenter as Segmenter
+from .segmenter import warm_up as warm_up
+from .stream import segment as segment

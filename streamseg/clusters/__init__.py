@@ -1,0 +1,1 @@
+"""Clusters of tracked points, from HOOF histories and superpixels."""

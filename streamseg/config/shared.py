@@ -1,0 +1,37 @@
+"""Settings of the stages that masks and clusters share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from .base import Settings
+
+_Relative = Annotated[float, Field(ge=0, le=1)]
+Polygon = Annotated[tuple[tuple[_Relative, _Relative], ...], Field(min_length=3, max_length=1000)]
+
+
+class SharedSettings(Settings):
+    """Time, working size, flow and superpixels."""
+
+    masks: bool = True
+    """Find moving objects. When off, masks are empty and cost nothing."""
+    clusters: bool = True
+    """Cluster the scene. When off, there are no points and they cost nothing."""
+    fps: float = Field(30.0, gt=0, le=10_000)
+    """Frames per second assumed when frames come without timestamps."""
+    ignore: tuple[Polygon, ...] = Field((), max_length=1000)
+    """Polygons of (x, y) corners in 0..1. Nothing inside is an object or steers the camera fit."""
+    ignore_mask: Path | None = None
+    """An image of any size whose non-black pixels are ignored in the same way."""
+    working_size: int = Field(320, ge=64, le=2048)
+    """Larger frames are shrunk to the area of a square with this side, in pixels."""
+    superpixels: int = Field(2000, ge=16, le=20_000)
+    """About how many fine superpixels cover a frame."""
+    lightness_weight: float = Field(1.0, gt=0, le=4)
+    """Weight m of L against a and b in the fine superpixels."""
+    compactness: float = Field(10.0, gt=0, le=100)
+    """SLIC's N_c for the fine superpixels: the colour distance that equals one grid step."""
+
+
+PRESETS: dict[str, dict[str, Any]] = {"fast": {"working_size": 200, "superpixels": 800}, "paper": {}}

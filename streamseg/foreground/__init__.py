@@ -1,0 +1,1 @@
+"""From flow and colour to the mask of what moves."""

@@ -1,0 +1,1 @@
+"""Optical flow, the camera model and tracked points."""

@@ -1,0 +1,1 @@
+"""From a mask to objects with lasting ids."""

@@ -1,0 +1,73 @@
+"""What a Segmenter says about one frame."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from .clusters.result import Clusters
+from .objects.result import Foreground, MovingObject
+
+
+class Status(StrEnum):
+    """Whether something moves, nothing moves, or why the frame cannot tell."""
+
+    MOVING = "moving"
+    STILL = "still"
+    WARMING_UP = "warming_up"
+    NO_TEXTURE = "no_texture"
+    SCENE_CUT = "scene_cut"
+    MASKS_OFF = "masks_off"
+
+    @property
+    def known(self) -> bool:
+        """False when an empty mask means "cannot tell" rather than "nothing moves"."""
+        return self in (Status.MOVING, Status.STILL)
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    """The pipeline's intermediate pictures, at the working size (h, w), for display and debugging."""
+
+    flow: np.ndarray
+    """float32 (h, w, 2): each pixel's step back to the previous frame, in working pixels."""
+    superpixels: np.ndarray
+    """int32 (h, w): each pixel's superpixel, 0..K-1."""
+    smooth_flow: np.ndarray
+    """float32 (K, 2): each superpixel's boundary-aware flow."""
+    evidence: np.ndarray
+    """float32 (h, w): belief in 0..1 that the pixel moves, before objects are verified."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """One frame's masks, objects and clusters. Full-size arrays are made when first read."""
+
+    index: int
+    timestamp: float
+    frame: np.ndarray
+    """uint8 (H, W, 3): the input, BGR."""
+    status: Status
+    camera: np.ndarray | None
+    """float64 (3, 3): maps the previous frame's pixels to this one's; None without an estimate."""
+    clusters: Clusters
+    foreground: Foreground
+    layers: Layers
+
+    @property
+    def mask(self) -> np.ndarray:
+        """bool (H, W): what moves now."""
+        return self.foreground.mask
+
+    @property
+    def labels(self) -> np.ndarray:
+        """int32 (H, W): the object id on the confirmed part of the mask, else 0."""
+        return self.foreground.labels
+
+    @property
+    def objects(self) -> tuple[MovingObject, ...]:
+        """The objects in `labels`, by rising id."""
+        return self.foreground.objects
+
+    def __repr__(self) -> str:
+        return f"<Result {self.index} at {self.timestamp:.3f} s: {self.status}, {len(self.objects)} objects>"
