@@ -53,6 +53,14 @@ class Result:
     clusters: Clusters
     foreground: Foreground
     layers: Layers
+    age: float | None = None
+    """Seconds from the frame's arrival to this result; None unless the source is live."""
+    dropped: int = 0
+    """Frames skipped since the previous result because newer ones had arrived."""
+    after_gap: bool = False
+    """Whether this is the first result after a lost connection."""
+    pixel_aspect: float = 1.0
+    """A pixel's width over its height on display; not 1 for anamorphic video."""
 
     @property
     def mask(self) -> np.ndarray:

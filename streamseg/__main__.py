@@ -1,0 +1,5 @@
+"""`python -m streamseg`."""
+
+from .cli import main
+
+main()
