@@ -1,0 +1,68 @@
+"""Views of what moves: the overlay, the mask and the cut-out."""
+
+import cv2
+import numpy as np
+
+from ..objects.result import MovingObject
+from ..result import Result
+from .canvas import INK, WHITE, Canvas, colour_of
+
+_TINT = 0.42
+"""Opacity of an object's colour."""
+_ARROW_TIME = 0.3
+"""An arrow reaches to where the object will be in this many seconds."""
+_ARROW_PENS = (6, 90)
+"""Shorter arrows are left out and longer ones are cut."""
+_CROWD = 40
+"""Only this many of the largest objects get an id and an arrow, as more would hide the picture."""
+
+
+def overlay(result: Result, canvas: Canvas) -> np.ndarray:
+    """The frame with each object's colour, outline, id and velocity."""
+    image = canvas.fit(result.frame)
+    painted = [(found, _paint(image, canvas, result.labels, found)) for found in result.objects]
+    for found, top in sorted(painted, key=lambda pair: pair[0].area)[-_CROWD:]:
+        _arrow(image, canvas, found)
+        canvas.tag(image, str(found.id), top[0], top[1] - canvas.thickness(3), colour_of(found.id))
+    return image
+
+
+def mask(result: Result, canvas: Canvas) -> np.ndarray:
+    """White on black."""
+    return cv2.cvtColor(canvas.fit(result.mask.view(np.uint8), smooth=False) * 255, cv2.COLOR_GRAY2BGR)
+
+
+def cutout(result: Result, canvas: Canvas) -> np.ndarray:
+    """The frame where it moves, and black elsewhere."""
+    return cv2.bitwise_and(canvas.fit(result.frame), mask(result, canvas))
+
+
+def _paint(image: np.ndarray, canvas: Canvas, labels: np.ndarray, found: MovingObject) -> tuple[int, int]:
+    """Tint and outline one object, touching only its box. Returns the place for its id."""
+    x0, y0, x1, y1 = found.box
+    left, top, right, bottom = box = canvas.box(found.box)
+    inside = canvas.fit((labels[y0:y1, x0:x1] == found.id).view(np.uint8), box)
+    colour = colour_of(found.id)
+    patch = image[top:bottom, left:right]
+    blend = np.column_stack([np.eye(3) * (1 - _TINT), np.multiply(colour, _TINT)])
+    cv2.copyTo(cv2.transform(patch, blend), inside, patch)
+    outlines, _ = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top))
+    # Fewer corners hide the pixel steps, and thick smooth lines cost by the corner.
+    corners = [cv2.approxPolyDP(outline, max(0.7, 0.5 * canvas.pen), True) for outline in outlines]
+    cv2.polylines(image, corners, True, colour, canvas.thickness(1.2), cv2.LINE_AA)
+    return (left + right) // 2, top
+
+
+def _arrow(image: np.ndarray, canvas: Canvas, found: MovingObject) -> None:
+    tail, tip = canvas.points([found.centroid, found.centroid + _ARROW_TIME * np.array(found.velocity)])
+    pens = np.hypot(*(tip - tail)) / canvas.pen
+    if pens < _ARROW_PENS[0]:
+        return
+    along = (tip - tail) / pens
+    across = along[::-1] * (-1, 1)
+    tip = tail + along * min(pens, _ARROW_PENS[1])
+    strokes = np.array(
+        [[tail, tip], [tip - 6 * along + 4 * across, tip], [tip - 6 * along - 4 * across, tip]]
+    )
+    canvas.lines(image, strokes, INK, 2.8)
+    canvas.lines(image, strokes, WHITE, 1.3)
