@@ -1,0 +1,110 @@
+"""A frame's superpixels as a graph: sizes, means and adjacency."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..jit import kernel
+
+_MAX_NEIGHBOURS = 24
+"""SLIC keeps a superpixel near its grid cell, so only the 5x5 cells around it can touch it in practice."""
+
+
+@dataclass(frozen=True, eq=False)
+class Superpixels:
+    """K superpixels and the E pairs of them that touch."""
+
+    labels: np.ndarray
+    """int32 (h, w) in 0..K-1."""
+    size: np.ndarray
+    """float32 (K,): pixels."""
+    centre: np.ndarray
+    """float32 (K, 2): x, y in working pixels."""
+    lab: np.ndarray
+    """float32 (K, 3): mean L'ab."""
+    bgr: np.ndarray
+    """float32 (K, 3): mean colour in 0..255."""
+    edges: np.ndarray
+    """int32 (E, 2): 4-connected neighbours, lower label first, sorted by it."""
+    contact: np.ndarray
+    """float32 (E,): pixel pairs along each shared boundary."""
+
+    @classmethod
+    def from_labels(cls, labels: np.ndarray, count: int, lab: np.ndarray, bgr: np.ndarray) -> "Superpixels":
+        """Measure `labels`, which must use all of 0..count-1, on (3, h, w) `lab` and (h, w, 3) `bgr`."""
+        sums = np.zeros((count, 9), np.float32)
+        _sum_statistics(labels, lab, bgr, sums)
+        means = sums[:, 1:] / sums[:, :1]
+        others = np.full((count, _MAX_NEIGHBOURS), -1, np.int32)
+        contacts = np.zeros((count, _MAX_NEIGHBOURS), np.float32)
+        edges = np.empty((count * _MAX_NEIGHBOURS, 2), np.int32)
+        found = _find_contacts(labels, others, contacts, edges)
+        centre, mean_lab, mean_bgr = (means[:, a:b].copy() for a, b in ((0, 2), (2, 5), (5, 8)))
+        contact = contacts.reshape(-1)[:found].copy()
+        return cls(labels, sums[:, 0].copy(), centre, mean_lab, mean_bgr, edges[:found].copy(), contact)
+
+    def __len__(self) -> int:
+        return len(self.size)
+
+    def mean(self, image: np.ndarray) -> np.ndarray:
+        """Each superpixel's mean of an (h, w) or (h, w, C) image, as float32 (K,) or (K, C)."""
+        pixels = np.ascontiguousarray(image, np.float32).reshape(self.labels.size, -1)
+        sums = np.zeros((len(self), pixels.shape[1]), np.float32)
+        _sum_channels(self.labels.reshape(-1), pixels, sums)
+        return (sums / self.size[:, None]).reshape(len(self), *image.shape[2:])
+
+    def paint(self, values: np.ndarray) -> np.ndarray:
+        """The (h, w) or (h, w, C) image in which each pixel has its superpixel's value."""
+        return values.take(self.labels, axis=0)
+
+
+@kernel
+def _sum_statistics(labels: np.ndarray, lab: np.ndarray, bgr: np.ndarray, sums: np.ndarray) -> None:
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            k = np.uint32(labels[y, x])
+            sums[k, 0] += np.float32(1)
+            sums[k, 1] += np.float32(x)
+            sums[k, 2] += np.float32(y)
+            for c in range(3):
+                sums[k, 3 + c] += lab[c, y, x]
+                sums[k, 6 + c] += np.float32(bgr[y, x, c])
+
+
+@kernel
+def _sum_channels(labels: np.ndarray, pixels: np.ndarray, sums: np.ndarray) -> None:
+    for c in range(pixels.shape[1]):
+        for i in range(labels.size):
+            sums[np.uint32(labels[i]), c] += pixels[i, c]
+
+
+@kernel
+def _find_contacts(labels: np.ndarray, others: np.ndarray, contacts: np.ndarray, edges: np.ndarray) -> int:
+    """Count touching pixel pairs, then pack the pairs into `edges` and the start of `contacts`."""
+    h, w = labels.shape
+    pairs = np.empty((2 * w + 1, 2), np.int32)
+    for y in range(h):
+        # Boundaries are unpredictable, so list a row's pairs without branching and count them after.
+        listed = 0
+        row, below = labels[y], labels[min(y + 1, h - 1)]
+        for x in range(w):
+            for other in (row[min(x + 1, w - 1)], below[x]):
+                pairs[np.uint32(listed), 0] = min(row[x], other)
+                pairs[np.uint32(listed), 1] = max(row[x], other)
+                listed += row[x] != other
+        for i in range(listed):
+            low, high = np.uint32(pairs[i, 0]), pairs[i, 1]
+            for slot in range(others.shape[1]):
+                if others[low, slot] == high or others[low, slot] < 0:
+                    others[low, slot] = high
+                    contacts[low, slot] += np.float32(1)
+                    break
+    packed = contacts.reshape(-1)
+    found = 0
+    for k in range(others.shape[0]):
+        for slot in range(others.shape[1]):
+            if others[k, slot] < 0:
+                break
+            edges[found, 0], edges[found, 1], packed[found] = k, others[k, slot], contacts[k, slot]
+            found += 1
+    return found
