@@ -30,7 +30,7 @@ def colour_of(identity: int) -> Colour:
 
 
 class Canvas:
-    """Maps input pixels to a scaled and perhaps mirrored picture, and draws with a pen that suits its size."""
+    """Maps input pixels to a scaled, perhaps mirrored picture, and draws with a pen that suits its size."""
 
     def __init__(self, shape: Sequence[int], scale: float, mirror: bool) -> None:
         self.shape, self.scale, self.mirror = shape, scale, mirror
@@ -43,7 +43,7 @@ class Canvas:
         return max(1, round(pens * self.pen))
 
     def fit(self, array: np.ndarray, box: Box | None = None, *, smooth: bool = True) -> np.ndarray:
-        """A new array: `array` stretched over the picture, or over one of its boxes. Labels are not `smooth`."""
+        """A copy of `array` stretched over the picture, or over one of its boxes. Ids are not `smooth`."""
         x0, y0, x1, y1 = box or (0, 0, self.width, self.height)
         method = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST_EXACT
         fitted = cv2.resize(array, (x1 - x0, y1 - y0), interpolation=method)
