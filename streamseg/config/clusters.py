@@ -1,6 +1,6 @@
 """Settings of the tracked points and their clusters."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -12,6 +12,47 @@ class ClusterSettings(Settings):
 
     history: int = Field(3, ge=1, le=30)
     """T_f: frames of motion kept for each point."""
+    hoof_bins: int = Field(30, ge=2, le=360)
+    """B: directions in a histogram of oriented flow."""
+    detector: Literal["shi-tomasi", "sdpf"] = "shi-tomasi"
+    """Where new points are put: on corners, or on salient dither patterns."""
+    point_threshold: float = Field(0.5, gt=0, le=255)
+    """Contrast that a new point needs, in grey levels."""
+    point_cells: int = Field(600, ge=1, le=20_000)
+    """Cells of the grid that spreads the points. An empty cell gets a new point, and none holds over two."""
+    tracking: Literal["flow", "lucas-kanade"] = "flow"
+    """How points move: along the dense flow, or by pyramidal Lucas-Kanade."""
+    merging: Literal["best-first", "six-steps"] = "best-first"
+    """Merge the fine superpixels best pair first, or coarse ones by the clustering paper's six steps."""
+
+    merge_limit: float = Field(2.0, gt=0, le=1000)
+    """Best-first: the highest cost at which two regions merge. Higher gives fewer, larger clusters."""
+
+    coarse_superpixels: int = Field(50, ge=2, le=2000)
+    """Six steps: K, about how many superpixels the merging starts from."""
+    coarse_compactness: float = Field(10.0, gt=0, le=100)
+    """Six steps: SLIC's N_c."""
+    coarse_lightness_weight: float = Field(0.5, gt=0, le=4)
+    """Six steps: m of Eq. 1, the weight of L against a and b."""
+    coarse_lightness_range: float = Field(255.0, gt=0, le=255)
+    """Six steps: L of white before weighting; 100 in CIELAB, 255 in its 8-bit form."""
+    hoof_threshold: float = Field(1.0, ge=0, le=10)
+    """Six steps: T_h. Neighbours whose HOOF similarity is above it merge."""
+    colour_threshold: float = Field(15.0, ge=0, le=500)
+    """Six steps: T_c. Neighbours whose L'ab distance is below it merge."""
+    hoof_distance: Literal["log", "hellinger", "angle"] = "angle"
+    """Six steps: the distance in Eq. 6, from Eq. 5's k: -ln k, the root of 1 - k, or arccos k."""
+    empty_hoof: Literal["unlike", "alike", "uniform"] = "unlike"
+    """Six steps: how a superpixel without moving points compares with others."""
 
 
-PRESETS: dict[str, dict[str, Any]] = {"fast": {}, "paper": {}}
+PRESETS: dict[str, dict[str, Any]] = {
+    "fast": {"point_cells": 300},
+    "paper": {
+        "detector": "sdpf",
+        "point_threshold": 5.0,
+        "point_cells": 1200,
+        "tracking": "lucas-kanade",
+        "merging": "six-steps",
+    },
+}

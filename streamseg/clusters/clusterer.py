@@ -1,0 +1,75 @@
+"""Tracked points and superpixels in, lasting clusters out."""
+
+import numpy as np
+
+from ..config import Config
+from ..motion.tracks import Tracker
+from ..picture import Picture
+from ..superpixels.graph import Superpixels
+from .best_first import merge_best_first
+from .hoof import histories
+from .identity import Identities
+from .result import Clusters, Partition, working_index
+from .six_steps import coarse_superpixels, merge_in_order
+
+
+class Clusterer:
+    """Groups one stream's tracked points into the scene's objects, still and moving."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._tracker = Tracker(config)
+        self._identities = Identities()
+
+    def restart(self) -> None:
+        """Forget the scene. Ids of points and clusters are not used again."""
+        self._tracker.restart()
+        self._identities.restart()
+
+    def update(
+        self,
+        picture: Picture,
+        superpixels: Superpixels,
+        flow: np.ndarray,
+        smooth_flow: np.ndarray,
+        objects: np.ndarray,
+        dt: float,
+    ) -> Clusters:
+        """Cluster the next frame, `dt` seconds after the previous one.
+
+        `flow` (h, w, 2) and `smooth_flow` (K, 2) lead back to the previous frame; `objects` (h, w) holds
+        the ids of moving objects.
+        """
+        config = self._config
+        tracks = self._tracker.update(picture, flow)
+        if not len(tracks.ids):
+            self._identities.restart()
+            return Clusters.empty(picture.input_shape, config.history)
+        if config.merging == "six-steps":
+            superpixels = coarse_superpixels(picture, config)
+        (height, width), (h, w) = picture.input_shape, picture.grey.shape
+        window = picture.to_input(tracks.positions)
+        x, y = np.rint(window[:, -1].T).astype(np.intp)
+        homes = superpixels.labels[working_index(y, height, h), working_index(x, width, w)]
+
+        origins = self._identities.origins(superpixels, flow)
+        if config.merging == "six-steps":
+            hoof = histories(tracks.steps, homes, len(superpixels), config.hoof_bins)
+            groups = merge_in_order(superpixels, hoof, config)
+        else:
+            groups = merge_best_first(superpixels, config)
+        clusters = self._identities.update(superpixels, groups, origins).take(groups)
+
+        x, y = np.rint(superpixels.centre.T).astype(np.intp)
+        partition = Partition(superpixels.labels.copy(), clusters, objects[y, x], superpixels.size.copy())
+        return Clusters(
+            picture.input_shape,
+            window[:, -1].copy(),
+            clusters.take(homes),
+            tracks.ids.copy(),
+            window[:, 1:].copy(),
+            partition,
+            window,
+            dt,
+            config.hoof_bins,
+        )

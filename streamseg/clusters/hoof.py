@@ -1,0 +1,48 @@
+"""Histograms of oriented optical flow and their similarity: Eq. 3 to 7 of the clustering paper."""
+
+import numpy as np
+
+
+def histories(steps: np.ndarray, groups: np.ndarray, count: int, bins: int) -> np.ndarray:
+    """Eq. 3 and 4: float32 (count, T_f, bins) sums of flow lengths by direction, not normalised.
+
+    `steps` is (N, T_f, 2), and `groups` (N,) puts each point in one of 0..count-1.
+    """
+    frames = steps.shape[1]
+    x, y = steps[..., 0], steps[..., 1]
+    direction = np.floor(np.arctan2(y, x) * (bins / (2 * np.pi))).astype(np.intp) % bins
+    index = (groups[:, None] * frames + np.arange(frames)) * bins + direction
+    sums = np.bincount(index.ravel(), np.hypot(x, y).ravel(), count * frames * bins)
+    return sums.astype(np.float32).reshape(count, frames, bins)
+
+
+def normalised(hoof: np.ndarray) -> np.ndarray:
+    """Scale each histogram along the last axis to sum 1. An empty one stays empty."""
+    return hoof / np.maximum(hoof.sum(axis=-1, keepdims=True), np.finfo(np.float32).tiny)
+
+
+def bhattacharyya(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Eq. 5 along the last axis: 1 for histograms of the same shape, 0 for disjoint or empty ones."""
+    return np.minimum(np.sqrt(normalised(first) * normalised(second)).sum(axis=-1), 1)
+
+
+KERNELS = {
+    "log": lambda overlap: overlap,
+    "hellinger": lambda overlap: np.exp(-np.sqrt(1 - overlap)),
+    "angle": lambda overlap: np.exp(-np.arccos(overlap)),
+}
+"""Eq. 6, exp(-d), for each distance d that goes by Bhattacharyya's name. With d = -ln k it is k itself."""
+
+
+def similarity(first: np.ndarray, second: np.ndarray, distance: str, empty: str) -> float:
+    """Eq. 7, D_h, of two (T_f, B) histories: from 0 to the root of T_f.
+
+    An empty histogram is "unlike" every other, "alike", or taken as "uniform".
+    """
+    pair = np.stack((first, second))
+    missing = ~pair.any(axis=-1)
+    pair[missing] = 1
+    kernels = KERNELS[distance](bhattacharyya(*pair))
+    if empty != "uniform":
+        kernels[missing.any(axis=0)] = empty == "alike"
+    return float(np.linalg.norm(kernels))

@@ -1,0 +1,114 @@
+"""The tracked points and clusters of one frame."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from .hoof import histories, normalised
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    """One cluster, in input pixels and seconds."""
+
+    id: int
+    size: int
+    """Number of points."""
+    centroid: tuple[float, float]
+    """Mean of the points."""
+    box: tuple[int, int, int, int]
+    """x0, y0, x1, y1 around the points, half-open."""
+    velocity: tuple[float, float]
+    """Mean over the points, in pixels per second."""
+    hoof: np.ndarray
+    """float32 (T_f, B): histograms of oriented flow, oldest first. Each sums to 1, or to 0 without motion."""
+    object_id: int | None
+    """The moving object that covers more than half of the cluster's area."""
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """A frame's K superpixels with their clusters: what `regions` and `summaries` are made from."""
+
+    superpixels: np.ndarray
+    """int32 (h, w) in 0..K-1, at the working size."""
+    clusters: np.ndarray
+    """int32 (K,): cluster ids."""
+    objects: np.ndarray
+    """int32 (K,): the moving object at each superpixel's centre, or 0."""
+    areas: np.ndarray
+    """float32 (K,)."""
+
+    def object_under(self, cluster: int) -> int | None:
+        """The object that covers more than half of a cluster."""
+        inside = self.clusters == cluster
+        if not self.objects[inside].any():
+            return None
+        objects, which = np.unique(self.objects[inside], return_inverse=True)
+        areas = np.bincount(which, self.areas[inside])
+        return int(objects[areas.argmax()]) or None if 2 * areas.max() > areas.sum() else None
+
+
+def working_index(index: np.ndarray, size: int, working_size: int) -> np.ndarray:
+    """The working row or column under the middle of each input row or column."""
+    return (2 * index + 1) * working_size // (2 * size)
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """Points as parallel arrays, with their clusters. Cluster ids start at 1."""
+
+    shape: tuple[int, int]
+    points: np.ndarray
+    """float32 (N, 2): x, y in input pixels."""
+    labels: np.ndarray
+    """int (N,): each point's cluster id."""
+    ids: np.ndarray
+    """int (N,): each point's own lasting id."""
+    trails: np.ndarray
+    """float32 (N, T_f, 2): each point's last positions, oldest first, ending at `points`."""
+    _partition: Partition | None = field(default=None, repr=False)
+    _window: np.ndarray | None = field(default=None, repr=False)
+    """float32 (N, T_f + 1, 2): `trails` and the position before them."""
+    _dt: float = field(default=0.0, repr=False)
+    _bins: int = field(default=0, repr=False)
+
+    @classmethod
+    def empty(cls, shape: tuple[int, int], history: int) -> "Clusters":
+        """No points and no clusters."""
+        points, trails = np.zeros((0, 2), np.float32), np.zeros((0, history, 2), np.float32)
+        return cls(shape, points, np.zeros(0, np.int32), np.zeros(0, np.int64), trails)
+
+    @cached_property
+    def regions(self) -> np.ndarray:
+        """int32 (H, W): each pixel's cluster id; all 0 in a frame without points."""
+        if self._partition is None:
+            return np.zeros(self.shape, np.int32)
+        image = self._partition.clusters.take(self._partition.superpixels)
+        for axis in (1, 0):
+            size = self.shape[axis]
+            image = image.take(working_index(np.arange(size), size, image.shape[axis]), axis=axis)
+        return image
+
+    @cached_property
+    def summaries(self) -> tuple[Cluster, ...]:
+        """One entry for each cluster that holds points, by rising id."""
+        if self._partition is None or self._window is None:
+            return ()
+        order = np.argsort(self.labels, kind="stable")
+        ids, starts, group, sizes = np.unique(self.labels[order], True, True, True)
+        window = self._window[order]
+        points, steps = window[:, -1].astype(np.float64), np.diff(window, axis=1)
+        centroids = np.add.reduceat(points, starts) / sizes[:, None]
+        velocities = np.add.reduceat(steps[:, -1], starts) / sizes[:, None] / (self._dt or np.inf)
+        low, high = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
+        boxes = np.hstack((np.floor(low), np.rint(high) + 1)).astype(int)
+        hoof = normalised(histories(steps, group, len(ids), self._bins))
+        columns = (column.tolist() for column in (ids, sizes, centroids, boxes, velocities))
+        return tuple(
+            Cluster(
+                id_, size, (*centroid,), (*box,), (*velocity,), history, self._partition.object_under(id_)
+            )
+            for id_, size, centroid, box, velocity, history in zip(*columns, hoof, strict=True)
+        )
