@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .clusters.result import Clusters
 from .objects.result import Foreground, MovingObject
+
+if TYPE_CHECKING:
+    from supervision import Detections
 
 
 class Status(StrEnum):
@@ -76,6 +80,23 @@ class Result:
     def objects(self) -> tuple[MovingObject, ...]:
         """The objects in `labels`, by rising id."""
         return self.foreground.objects
+
+    def draw(self, view: str = "overlay") -> np.ndarray:
+        """uint8 (H, W, 3), BGR: overlay, mask, cutout, clusters, flow, superpixels, evidence or frame."""
+        from .drawing import draw
+
+        return draw(self, view)
+
+    def to_supervision(self) -> "Detections":
+        """The objects as `supervision.Detections`, with masks and tracker ids. Needs that package."""
+        from .interop.detections import to_detections
+
+        return to_detections(self)
+
+    def _repr_jpeg_(self) -> bytes:
+        from .drawing import jpeg
+
+        return jpeg(self)
 
     def __repr__(self) -> str:
         return f"<Result {self.index} at {self.timestamp:.3f} s: {self.status}, {len(self.objects)} objects>"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 
 from ..errors import ConfigError
@@ -17,8 +18,11 @@ _PAINTERS: dict[str, Callable[[Result, Canvas], np.ndarray]] = {
     "flow": layers.flow,
     "superpixels": layers.superpixels,
     "evidence": layers.evidence,
+    "frame": lambda result, canvas: canvas.fit(result.frame),
 }
 VIEWS = tuple(_PAINTERS)
+_JPEG_PIXELS = 1280 * 720
+_JPEG_QUALITY = 85
 
 
 def draw(result: Result, view: str = "overlay", *, scale: float = 1.0, mirror: bool = False) -> np.ndarray:
@@ -29,3 +33,11 @@ def draw(result: Result, view: str = "overlay", *, scale: float = 1.0, mirror: b
     if view not in _PAINTERS:
         raise ConfigError(f"unknown view {view!r}: choose {', '.join(VIEWS)}")
     return _PAINTERS[view](result, Canvas(result.frame.shape[:2], scale, mirror))
+
+
+def jpeg(result: Result, view: str = "overlay", *, width: int | None = None, mirror: bool = False) -> bytes:
+    """A view for a screen: `width` pixels wide (by default the frame's), but at most the area of 1280x720."""
+    rows, columns = result.frame.shape[:2]
+    scale = min((width or columns) / columns, (_JPEG_PIXELS / (rows * columns)) ** 0.5)
+    image = draw(result, view, scale=scale, mirror=mirror)
+    return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))[1].tobytes()

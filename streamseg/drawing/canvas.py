@@ -2,7 +2,7 @@
 
 import colorsys
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -25,7 +25,9 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 def colour_of(identity: int) -> Colour:
     """The lasting colour of an object or cluster id. Neighbouring ids lie far apart in hue."""
-    red, green, blue = colorsys.hsv_to_rgb((0.85 + identity * _GOLDEN) % 1, 0.72, 1)
+    hue = (0.85 + identity * _GOLDEN) % 1
+    # Blues are paler, as dark text must be readable on them.
+    red, green, blue = colorsys.hsv_to_rgb(hue, min(0.75, 0.45 + 2 * abs(hue - 0.68)), 1)
     return round(255 * blue), round(255 * green), round(255 * red)
 
 
@@ -35,7 +37,7 @@ class Canvas:
     def __init__(self, shape: Sequence[int], scale: float, mirror: bool) -> None:
         self.shape, self.scale, self.mirror = shape, scale, mirror
         self.height, self.width = (max(1, round(side * scale)) for side in shape)
-        self.pen = math.sqrt(self.width * self.height) / _PEN_SIDE
+        self.pen = max(0.55, math.sqrt(self.width * self.height) / _PEN_SIDE)
         self._zoom = np.array([self.width / shape[1], self.height / shape[0]])
 
     def thickness(self, pens: float) -> int:
@@ -62,10 +64,10 @@ class Canvas:
         x1, y1 = np.minimum(np.ceil(self._zoom * box[2:]), (self.width, self.height)).astype(int).tolist()
         return (self.width - x1, y0, self.width - x0, y1) if self.mirror else (x0, y0, x1, y1)
 
-    def lines(self, image: np.ndarray, paths: np.ndarray, colour: Colour, pens: float) -> None:
-        """Draw (N, length, 2) paths, given in the picture's pixels."""
-        fixed = np.round(paths * 2**_SHIFT).astype(np.int32)
-        cv2.polylines(image, list(fixed), False, colour, self.thickness(pens), cv2.LINE_AA, _SHIFT)
+    def lines(self, image: np.ndarray, paths: Iterable[np.ndarray], colour: Colour, pens: float) -> None:
+        """Draw paths of shape (length, 2), given in the picture's pixels."""
+        fixed = [(path * 2**_SHIFT + 0.5).astype(np.int32) for path in paths]
+        cv2.polylines(image, fixed, False, colour, self.thickness(pens), cv2.LINE_AA, _SHIFT)
 
     def tag(self, image: np.ndarray, text: str, x: float, y: float, fill: Colour, ink: Colour = INK) -> None:
         """Write `text` on a plate that stands on (x, y), moved as needed to lie inside `image`."""

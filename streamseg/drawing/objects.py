@@ -20,10 +20,14 @@ _CROWD = 40
 def overlay(result: Result, canvas: Canvas) -> np.ndarray:
     """The frame with each object's colour, outline, id and velocity."""
     image = canvas.fit(result.frame)
-    painted = [(found, _paint(image, canvas, result.labels, found)) for found in result.objects]
-    for found, top in sorted(painted, key=lambda pair: pair[0].area)[-_CROWD:]:
+    for found in result.objects:
+        _paint(image, canvas, result.labels, found)
+    largest = sorted(result.objects, key=lambda found: found.area)[-_CROWD:]
+    for found in largest:
         _arrow(image, canvas, found)
-        canvas.tag(image, str(found.id), top[0], top[1] - canvas.thickness(3), colour_of(found.id))
+    for found in largest:
+        left, top, right, _ = canvas.box(found.box)
+        canvas.tag(image, str(found.id), (left + right) // 2, top - canvas.thickness(3), colour_of(found.id))
     return image
 
 
@@ -37,8 +41,8 @@ def cutout(result: Result, canvas: Canvas) -> np.ndarray:
     return cv2.bitwise_and(canvas.fit(result.frame), mask(result, canvas))
 
 
-def _paint(image: np.ndarray, canvas: Canvas, labels: np.ndarray, found: MovingObject) -> tuple[int, int]:
-    """Tint and outline one object, touching only its box. Returns the place for its id."""
+def _paint(image: np.ndarray, canvas: Canvas, labels: np.ndarray, found: MovingObject) -> None:
+    """Tint and outline one object, touching only its box."""
     x0, y0, x1, y1 = found.box
     left, top, right, bottom = box = canvas.box(found.box)
     inside = canvas.fit((labels[y0:y1, x0:x1] == found.id).view(np.uint8), box)
@@ -46,11 +50,16 @@ def _paint(image: np.ndarray, canvas: Canvas, labels: np.ndarray, found: MovingO
     patch = image[top:bottom, left:right]
     blend = np.column_stack([np.eye(3) * (1 - _TINT), np.multiply(colour, _TINT)])
     cv2.copyTo(cv2.transform(patch, blend), inside, patch)
-    outlines, _ = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top))
-    # Fewer corners hide the pixel steps, and thick smooth lines cost by the corner.
-    corners = [cv2.approxPolyDP(outline, max(0.7, 0.5 * canvas.pen), True) for outline in outlines]
-    cv2.polylines(image, corners, True, colour, canvas.thickness(1.2), cv2.LINE_AA)
-    return (left + right) // 2, top
+    outlines, _ = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE, offset=(left, top))
+    reach = canvas.thickness(1.5)
+    canvas.lines(image, [_smoothed(outline, reach) for outline in outlines], colour, 1.2)
+
+
+def _smoothed(outline: np.ndarray, reach: int) -> np.ndarray:
+    """A closed path without pixel steps, and with few corners, as thick lines cost by the corner."""
+    around = outline[np.arange(-reach, len(outline) + reach) % len(outline)].astype(np.float32)
+    corners = cv2.approxPolyDP(cv2.blur(around, (1, 2 * reach + 1))[reach:-reach], 0.2 * reach, True)
+    return np.concatenate([corners, corners[:1]])
 
 
 def _arrow(image: np.ndarray, canvas: Canvas, found: MovingObject) -> None:

@@ -5,10 +5,9 @@ from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import cv2
 import tomlkit
 
-from ..drawing import draw
+from ..drawing import jpeg
 from ..drawing.canvas import colour_of
 from ..result import Result
 
@@ -19,9 +18,6 @@ _RATE_FRAMES = 30
 """The frame rate is the mean over this many frames."""
 _LISTED = 50
 """Only this many of the largest objects are listed."""
-_MAX_PIXELS = 1280 * 720
-"""Largest picture sent."""
-_JPEG_QUALITY = 85
 
 
 class Channel:
@@ -58,13 +54,7 @@ class Channel:
         """A JPEG about `width` pixels wide. Viewers that ask for the same one share it."""
         key = (result, view, width, mirror)
         if self._encoded[0] != key:
-            rows, columns = result.frame.shape[:2]
-            scale = min(width / columns, (_MAX_PIXELS / (rows * columns)) ** 0.5)
-            image = draw(result, view, scale=scale, mirror=mirror)
-            self._encoded = (
-                key,
-                cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))[1].tobytes(),
-            )
+            self._encoded = key, jpeg(result, view, width=width, mirror=mirror)
         return self._encoded[1]
 
     def toml(self) -> str:
