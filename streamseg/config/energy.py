@@ -18,13 +18,15 @@ class EnergySettings(Settings):
     """Favour places that motion boundaries have enclosed: Eq. 4 and the location term of Eq. 5."""
     boundary_sharpness: float = Field(0.7, gt=0, le=100)
     """Theta 3 of Eq. 4. Higher takes smaller jumps in the flow for boundaries."""
+    location_memory: float = Field(0.145, gt=0, le=60)
+    """Seconds in which the location prior's evidence falls by a factor of e."""
     mixtures: bool = False
     """Learn Gaussian mixtures of foreground and background colour: the appearance term of Eq. 5."""
     graph_cut: bool = False
     """Label by a minimum cut with Eq. 5's smoothness terms. When off, each superpixel decides alone."""
-    location_weight: float = Field(1.0, ge=0, le=1000)
+    location_weight: float = Field(0.5, ge=0, le=1000)
     """Alpha 1 of Eq. 5: the weight of the location prior."""
-    spatial_weight: float = Field(2.0, ge=0, le=1000)
+    spatial_weight: float = Field(2.5, ge=0, le=1000)
     """Alpha 2 of Eq. 5: the cost of parting neighbouring superpixels of like colour."""
     temporal_weight: float = Field(1.0, ge=0, le=1000)
     """Alpha 3 of Eq. 5: the cost of changing a label from the previous frame."""

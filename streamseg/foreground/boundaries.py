@@ -2,12 +2,17 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from ..jit import kernel
 
 _INSIDE_VOTES = 5
 """Of a pixel's eight rays, how many must cross an odd number of boundaries."""
+_RECALIBRATIONS = tuple(2 ** (step / 2) for step in range(-2, 5))
+"""The multiples of theta 3 that each frame tries, strictest first."""
+_SPECK = 0.002
+"""Share of the frame below which an inside map cannot win: a speck is more compact than any object."""
 
 
 def flow_gradient(flow: np.ndarray) -> np.ndarray:
@@ -32,6 +37,22 @@ def inside_map(boundary: np.ndarray) -> np.ndarray:
             if dy or dx:
                 _cast_rays(edge, dy, dx, parity, votes)
     return (votes[1:-1, 1:-1] >= _INSIDE_VOTES) & ~boundary
+
+
+def enclosed(gradient: np.ndarray, sharpness: float) -> np.ndarray:
+    """The most compact of the inside maps at several multiples of `sharpness`: FST's recalibration.
+
+    No one threshold suits both slow objects and fast cameras. If all are specks, the strictest is returned.
+    """
+    return max((inside_map(boundary_map(gradient, sharpness * k)) for k in _RECALIBRATIONS), key=_compactness)
+
+
+def _compactness(inside: np.ndarray) -> float:
+    """FST's quality: the count of pixels over the summed squares of their variances in x and in y."""
+    moments = cv2.moments(inside.view(np.uint8))
+    if moments["m00"] < max(_SPECK * inside.size, 2):
+        return 0.0
+    return moments["m00"] ** 3 / (moments["mu20"] ** 2 + moments["mu02"] ** 2)
 
 
 @kernel

@@ -8,10 +8,15 @@ from scipy.special import expit, logit
 from ..config.energy import EnergySettings
 from ..picture import Picture
 from ..superpixels.graph import Superpixels
-from .boundaries import boundary_map, flow_gradient, inside_map
+from .boundaries import enclosed, flow_gradient
 from .cut import minimum_cut, spatial_weights, temporal_pull
 from .location import Links, LocationPrior
-from .mixtures import Mixture
+from .mixtures import Appearance
+
+_REFERENCE_SIZE = 320
+"""Eq. 4 measures flow in the pixels of a frame with the area of a square of this side."""
+_DISTRUST = 2.0
+"""FST's reliability of a superpixel's flow is exp(-this * its mean gradient)."""
 
 
 class Energy:
@@ -20,8 +25,9 @@ class Energy:
     def __init__(self, config: EnergySettings) -> None:
         self._config = config
         self._prior = LocationPrior()
-        self._foreground, self._background = Mixture(5), Mixture(8)
-        self._previous: tuple[Superpixels, np.ndarray] | None = None
+        self._appearance = Appearance()
+        self._previous: Superpixels | None = None
+        self._labels = np.zeros(0, bool)
 
     def update(
         self,
@@ -32,40 +38,37 @@ class Energy:
         dt: float,
         evidence: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Return bool (K,) labels, true for foreground."""
-        config, colours = self._config, superpixels.bgr
-        gain = np.zeros(len(superpixels)) if evidence is None else evidence.astype(np.float64)
+        """Return the bool (K,) labels that minimise Eq. 5, true for foreground.
+
+        `flow` (h, w, 2) leads back to the frame of `dt` seconds ago, and `smooth_flow` (K, 2) is its Eq. 3.
+        `evidence` (K,) is log-odds from other cues, which join the data term and teach the mixtures.
+        """
+        config, previous = self._config, self._previous
+        evidence = np.zeros(len(superpixels)) if evidence is None else evidence
+        location = np.zeros(len(superpixels))
         links = None
-        if self._previous and (config.boundary_prior or config.graph_cut):
-            links = Links.follow(superpixels.labels, self._previous[0].labels, flow)
+        if config.boundary_prior or config.graph_cut:
+            smooth = superpixels.paint(smooth_flow)
+            if previous is not None:
+                links = Links.follow(superpixels.labels, previous.labels, smooth)
         if config.boundary_prior:
-            gradient = flow_gradient(superpixels.paint(smooth_flow)) * (640 / picture.grey.size**0.5)
-            inside = superpixels.mean(inside_map(boundary_map(gradient, config.boundary_sharpness)))
-            prior = self._prior.update(
-                inside, np.exp(-superpixels.mean(gradient).clip(max=20)), links, math.exp(-dt / 0.4)
-            )
-            gain += config.location_weight * logit((prior**0.5).clip(0.02, 0.98))
+            unit = _REFERENCE_SIZE / picture.grey.size**0.5
+            inside = superpixels.mean(enclosed(flow_gradient(smooth) * unit, config.boundary_sharpness))
+            trust = np.exp(-_DISTRUST * unit * superpixels.mean(flow_gradient(flow)).astype(np.float64))
+            location = logit(self._prior.update(inside, trust, links, math.exp(-dt / config.location_memory)))
+
+        # What each superpixel costs as background, less what it costs as foreground.
+        gain = evidence + config.location_weight * location
         if config.mixtures:
-            belief = expit(gain)
-            for mixture, weights in (
-                (self._foreground, belief * (belief > 0.5)),
-                (self._background, 1.0 * (belief < 0.2)),
-            ):
-                mixture.fade(math.exp(-dt / 2))
-                mixture.learn(colours, weights)
-            if self._foreground.ready and self._background.ready:
-                gain += (self._foreground.log_density(colours) - self._background.log_density(colours)).clip(
-                    -3, 3
-                )
+            gain += self._appearance.update(superpixels.bgr, expit(evidence + location), dt)
         if config.graph_cut:
-            if links and self._previous:
-                gain += config.temporal_weight * temporal_pull(
-                    links, colours, self._previous[0].bgr, self._previous[1]
-                )
+            if links is not None and previous is not None:
+                pull = temporal_pull(links, superpixels.bgr, previous.bgr, self._labels)
+                gain += config.temporal_weight * pull
             labels = minimum_cut(
                 gain, superpixels.edges, config.spatial_weight * spatial_weights(superpixels)
             )
         else:
             labels = gain > 0
-        self._previous = superpixels, labels.copy()
-        return labels
+        self._previous, self._labels = superpixels, labels
+        return labels.copy()

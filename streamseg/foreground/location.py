@@ -9,8 +9,10 @@ from ..jit import kernel
 
 _SATURATION = 0.75
 """Share of the recent peak at which the prior is certain."""
-_MIN_PEAK = 1.0
-"""A peak below one wholly enclosed superpixel is not scaled up, so stale or faint evidence stays weak."""
+_MIN_PEAK = 0.25
+"""A lower peak is not scaled up, so stale or faint evidence stays weak."""
+_LIMITS = (0.005, 0.999)
+"""FST's bounds on the prior, which let the other terms overrule it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,18 +52,18 @@ class LocationPrior:
         self._peak = _MIN_PEAK
 
     def update(self, inside: np.ndarray, trust: np.ndarray, links: Links | None, keep: float) -> np.ndarray:
-        """float (K,) in 0..1, from each superpixel's `inside` share and `keep` times what `links` carry.
+        """float (K,) probabilities, from `keep` parts of what `links` carry and the rest of `inside` (K,).
 
         `trust` (K,) is how reliable a superpixel's flow is; it weighs what the next frame takes from it.
         """
-        seen = inside.astype(np.float64)
+        seen = (1 - keep) * inside.astype(np.float64)
         if links is not None:
             weight = links.share * self._trust[links.previous]
             carried = links.total(weight * self._seen[links.previous])
             seen += keep * carried / np.maximum(links.total(weight), 1e-300)
         self._seen, self._trust = seen, trust
         self._peak = max(keep * self._peak, seen.max(), _MIN_PEAK)
-        return np.minimum(seen / (_SATURATION * self._peak), 1)
+        return np.clip(seen / (_SATURATION * self._peak), *_LIMITS)
 
 
 @kernel

@@ -15,6 +15,35 @@ _FIRST_STEPS = 4
 _FORGOTTEN = 1e-3
 """Total weight, in samples, below which a mixture starts afresh."""
 _UNIFORM = -3 * math.log(256)
+_SURE_FOREGROUND, _SURE_BACKGROUND = 0.6, 0.2
+"""A superpixel teaches the foreground above the first probability, and the background below the second."""
+_MEMORY = 2.0
+"""Seconds in which a sample's weight falls by a factor of e."""
+_PATIENCE = 1.0
+"""Seconds without a sample before the foreground is forgotten, so that what stops moving is let go."""
+_MAX_LOG_RATIO = 6.0
+"""Far from both mixtures, their ratio is large and means nothing."""
+
+
+class Appearance:
+    """E_A of Eq. 5: a foreground and a background mixture, of FST's five and eight components."""
+
+    def __init__(self) -> None:
+        self._foreground, self._background = Mixture(5), Mixture(8)
+        self._idle = 0.0
+
+    def update(self, colours: np.ndarray, belief: np.ndarray, dt: float) -> np.ndarray:
+        """Learn (K, 3) `colours` by `belief` (K,) that they are foreground; return their (K,) log-odds."""
+        sure, keep = belief > _SURE_FOREGROUND, math.exp(-dt / _MEMORY)
+        self._idle = 0.0 if sure.any() else self._idle + dt
+        self._foreground.fade(keep if self._idle <= _PATIENCE else 0)
+        self._foreground.learn(colours[sure], belief[sure])
+        self._background.fade(keep)
+        self._background.learn(colours, belief < _SURE_BACKGROUND)
+        if not (self._foreground.ready and self._background.ready):
+            return np.zeros(len(colours), np.float32)
+        ratio = self._foreground.log_density(colours) - self._background.log_density(colours)
+        return ratio.clip(-_MAX_LOG_RATIO, _MAX_LOG_RATIO)
 
 
 class Mixture:
