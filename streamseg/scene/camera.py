@@ -28,7 +28,7 @@ class Camera:
     pan: float = 0.0
     """Speed to the right, in picture widths per second as measured on the wall."""
     parallax: bool = True
-    """Pan by travelling sideways, so that near things pass faster. If False, the picture shifts as a whole."""
+    """Pan by travelling sideways, so that near things pass faster. If False, the whole picture shifts."""
     forward: float = 0.0
     """Speed towards the wall, in camera heights per second."""
     zoom: float = 0.0

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from . import textures
-from .camera import WALL_DEPTH, Camera, focal_and_centre
+from .camera import FOCAL, WALL_DEPTH, Camera, focal_and_centre
 from .things import CAST, PROPS, Thing
 
 _STROLL = Camera(pan=0.07, shake=0.003, period=14.0)
@@ -66,7 +66,7 @@ class Scene:
         self.camera, self.things = camera, tuple(things)
         self._focal, self._centre = focal_and_centre(size)
         rng = np.random.default_rng(seed)
-        self._planes = self._paint_planes(rng)
+        self._planes = _paint_planes(size[1], seed)
         cast = [(index if thing.moves else 0, thing) for index, thing in enumerate(self.things, 1)]
         cast += [(0, thing) for thing in PROPS if props]
         cast.sort(key=lambda entry: -entry[1].distance)
@@ -115,22 +115,6 @@ class Scene:
     def _view(self, time: float) -> np.ndarray:
         return self.camera.projection(time, self.size, self.seed)
 
-    def _paint_planes(self, rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:
-        """The backdrop, wall and ground, each with the (4, 3) matrix from its texels to the world."""
-        width, height = self.size[1] * 4, self.size[1]
-        step = _BACKDROP_DEPTH / self._focal
-        rows = round(0.62 * height)
-        backdrop = textures.backdrop(rng, width, rows)
-        far = _placement((step, 0, 0), (0, step, 0), (-width / 2 * step, -0.9 * rows * step, _BACKDROP_DEPTH))
-        step = WALL_DEPTH / self._focal
-        wall = textures.wall(rng, width, math.ceil((1 - _WALL_TOP) / step) + 2)
-        middle = _placement((step, 0, 0), (0, step, 0), (-width / 2 * step, _WALL_TOP, WALL_DEPTH))
-        step = 4 / self._focal
-        depths = np.arange(WALL_DEPTH, _NEAREST_GROUND, -step, dtype=np.float32)
-        ground = textures.ground(rng, width, depths, 1 / step, self._focal)
-        near = _placement((step, 0, 0), (0, 0, -step), (-width / 2 * step, 1, WALL_DEPTH))
-        return [(_finish(backdrop), far), (_finish(wall), middle), (_finish(ground), near)]
-
     def _place(self, thing: Thing, sprite: np.ndarray, time: float) -> np.ndarray:
         centre, angle = thing.pose(time)
         step = thing.distance / self._focal
@@ -141,8 +125,26 @@ class Scene:
         return _placement(across, down, corner)
 
 
+@functools.lru_cache(maxsize=1)
+def _paint_planes(height: int, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The backdrop, wall and ground, each with the (4, 3) matrix from its texels to the world."""
+    rng, width, focal = np.random.default_rng(seed), 4 * height, FOCAL * height
+    step = _BACKDROP_DEPTH / focal
+    rows = round(0.62 * height)
+    backdrop = textures.backdrop(rng, width, rows)
+    far = _placement((step, 0, 0), (0, step, 0), (-width / 2 * step, -0.9 * rows * step, _BACKDROP_DEPTH))
+    step = WALL_DEPTH / focal
+    wall = textures.wall(rng, width, math.ceil((1 - _WALL_TOP) / step) + 2)
+    middle = _placement((step, 0, 0), (0, step, 0), (-width / 2 * step, _WALL_TOP, WALL_DEPTH))
+    step = 4 / focal
+    depths = np.arange(WALL_DEPTH, _NEAREST_GROUND, -step, dtype=np.float32)
+    ground = textures.ground(rng, width, depths, 1 / step, focal)
+    near = _placement((step, 0, 0), (0, 0, -step), (-width / 2 * step, 1, WALL_DEPTH))
+    return [(_finish(backdrop), far), (_finish(wall), middle), (_finish(ground), near)]
+
+
 def _placement(*across_down_corner: Sequence[float] | np.ndarray) -> np.ndarray:
-    return np.vstack([np.transpose(across_down_corner), [0, 0, 1]])
+    return np.vstack([np.array(across_down_corner).T, [0, 0, 1]])
 
 
 def _finish(image: np.ndarray) -> np.ndarray:
@@ -199,6 +201,6 @@ def _draw_sprite(
     patch = cv2.warpPerspective(sprite, _shifted(warp, left, top), (right - left, bottom - top))
     alpha = cv2.extractChannel(patch, 3)
     box = np.s_[top:bottom, left:right]
-    behind = cv2.multiply(frame[box], cv2.cvtColor(~alpha, cv2.COLOR_GRAY2BGR), scale=1 / 255)
+    behind = cv2.multiply(frame[box], cv2.cvtColor(255 - alpha, cv2.COLOR_GRAY2BGR), scale=1 / 255)
     frame[box] = cv2.add(behind, cv2.cvtColor(patch, cv2.COLOR_BGRA2BGR))
     labels[box][alpha > 127] = label

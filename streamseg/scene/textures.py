@@ -13,6 +13,8 @@ from ..errors import ConfigError
 
 _PHOTOS = {
     "astronaut": "astronaut",
+    "face": "astronaut",
+    "suit": "astronaut",
     "cat": "chelsea",
     "coffee": "coffee",
     "rocket": "rocket",
@@ -21,6 +23,7 @@ _PHOTOS = {
     "grass": "grass",
     "gravel": "gravel",
 }
+_CROPS = {"face": np.s_[25:185, 160:290], "suit": np.s_[215:, 40:370]}
 _TINTS = {"brick": (88, 112, 172), "grass": (66, 142, 98), "gravel": (140, 160, 172)}
 
 
@@ -28,7 +31,7 @@ _TINTS = {"brick": (88, 112, 172), "grass": (66, 142, 98), "gravel": (140, 160, 
 def _load(name: str) -> np.ndarray:
     if name not in _PHOTOS:
         raise ConfigError(f"unknown texture {name!r}: choose {', '.join(_PHOTOS)}")
-    image = getattr(data, _PHOTOS[name])().astype(np.float32)
+    image = getattr(data, _PHOTOS[name])()[_CROPS.get(name, np.s_[:])].astype(np.float32)
     if name not in _TINTS:
         return np.ascontiguousarray(image[..., ::-1])
     relief = 1 + 0.24 * (image - image.mean()) / image.std()
@@ -136,9 +139,9 @@ _SHAPES: dict[str, tuple[float, str, list[_Part]]] = {
         ("oval", (0.24, 0.4, 0.76, 0.87), (48, 56, 206)),
         ("oval", (0, 0, 1, 0.78), None),
     ]),
-    "person": (1.15, "astronaut", [
-        ("oval", (0, 0.46, 1, 1.5), None),
-        ("oval", (0.29, 0, 0.71, 0.58), "cat"),
+    "person": (1.15, "suit", [
+        ("oval", (0, 0.42, 1, 1.4), None),
+        ("oval", (0.29, 0, 0.71, 0.58), "face"),
     ]),
     "tree": (0.62, "grass", [
         ("box", (0.44, 0.5, 0.56, 1), "bark"),

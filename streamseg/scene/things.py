@@ -35,7 +35,7 @@ class Thing:
     aspect: float | None = None
     """Width over height, if not the shape's own."""
     texture: str | None = None
-    """One of astronaut, cat, coffee, rocket, tissue, brick, grass and gravel, if not the shape's own."""
+    """One of astronaut, face, suit, cat, coffee, rocket, tissue, brick, grass and gravel."""
     depth: float | None = None
     """Distance in camera heights. By default it starts on the ground, or else just before the wall."""
 
