@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..errors import StreamsegError
-from . import run
+from . import bench, demo, eval, run, warmup
 
 app = typer.Typer(
     help="Masks of moving things and clusters of tracked points, live, from any camera.",
@@ -15,6 +15,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(run.run)
+app.command()(demo.demo)
+app.add_typer(eval.app, name="eval")
+app.command()(bench.bench)
+app.command()(warmup.warmup)
 
 
 @app.callback()

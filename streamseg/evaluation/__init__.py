@@ -1,0 +1,1 @@
+"""Scores on labelled video, the methods to compare with, and timing."""

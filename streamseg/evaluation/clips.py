@@ -1,0 +1,115 @@
+"""Labelled clips that are stored as folders of numbered pictures."""
+
+import multiprocessing
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ..errors import SourceError
+
+_Item = TypeVar("_Item")
+_Score = TypeVar("_Score")
+
+
+class Truth(NamedTuple):
+    """One frame's labels, both bool (H, W). No pixel is `moving` unless it is `scored`."""
+
+    moving: np.ndarray
+    scored: np.ndarray
+
+
+@dataclass(frozen=True)
+class Clip:
+    """One video's pictures by frame number, and the labels of those frames that are scored."""
+
+    name: str
+    fps: float
+    pictures: Mapping[int, Path]
+    labels: Mapping[int, Path]
+
+    def frames(self) -> Iterator[tuple[int, np.ndarray, float]]:
+        """Each frame's number, BGR picture and time, up to the last one that is scored."""
+        first, last = min(self.pictures), max(self.labels)
+        for number, path in self.pictures.items():
+            if number <= last:
+                frame = cv2.imread(str(path))
+                if frame is None:
+                    raise SourceError(f"cannot read {path} as a picture")
+                yield number, frame, (number - first) / self.fps
+
+    def truth(self, number: int) -> Truth:
+        """The labels of a scored frame."""
+        moving = read_labels(self.labels[number]) > 0
+        return Truth(moving, np.ones_like(moving))
+
+    def judge(self, number: int, mask: np.ndarray) -> tuple[np.ndarray, Truth]:
+        """A mask beside its frame's truth, which must be of the same size."""
+        truth = self.truth(number)
+        if mask.shape != truth.moving.shape:
+            sizes = ["{1}x{0}".format(*image.shape) for image in (mask, truth.moving)]
+            raise SourceError(
+                f"{self.name}, frame {number}: the mask is {sizes[0]} but the truth is {sizes[1]}"
+            )
+        return mask, truth
+
+
+def numbered(folder: Path) -> dict[int, Path]:
+    """A folder's pictures in order, by the last number in their names."""
+    found: dict[int, Path] = {}
+    for path in sorted(folder.glob("[!.]*")):
+        digits = re.findall(r"\d+", path.stem)
+        if digits and path.suffix.lower() in (".png", ".jpg", ".jpeg", ".bmp"):
+            twin = found.setdefault(int(digits[-1]), path)
+            if twin != path:
+                raise SourceError(f"{twin} and {path.name} have the same frame number")
+    if not found:
+        raise SourceError(f"no numbered pictures in {folder}")
+    return dict(sorted(found.items()))
+
+
+def read_labels(path: Path, *, palette_indices: bool = True) -> np.ndarray:
+    """A label picture as (H, W): its palette indices or grey levels, or its brightest colour channel."""
+    try:
+        with Image.open(path) as image:
+            if len(image.getbands()) == 1 and (palette_indices or image.mode == "L"):
+                return np.asarray(image)
+            return np.asarray(image.convert("RGB")).max(axis=2)
+    except OSError as error:
+        raise SourceError(f"cannot read {path} as a picture: {error.strerror or error}") from None
+
+
+def read_text(path: Path) -> str:
+    """A data set's small text file."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise SourceError(f"cannot read {path}: {getattr(error, 'strerror', 'it is not UTF-8')}") from None
+
+
+def choose(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """The names that are wanted, whole or by a folder in them; all if none is."""
+    matches = {key: [name for name in names if f"/{key.strip('/')}/" in f"/{name}/"] for key in wanted}
+    for key, found in matches.items():
+        if not found:
+            raise SourceError(f"no clip is named {key!r}: choose from {', '.join(names)}")
+    return [name for name in names if not wanted or any(name in found for found in matches.values())]
+
+
+def in_processes(function: Callable[[_Item], _Score], items: Sequence[_Item], jobs: int) -> Iterator[_Score]:
+    """Map in order, here or in `jobs` new processes that each give OpenCV one thread."""
+    if jobs == 1 or len(items) == 1:
+        yield from map(function, items)
+        return
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _one_thread) as pool:
+        yield from pool.map(function, items)
+
+
+def _one_thread() -> None:
+    cv2.setNumThreads(1)
