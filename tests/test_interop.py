@@ -9,31 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from IPython.core.formatters import DisplayFormatter
 from made_results import boxes_result
-from rosbags.typesys import Stores, get_typestore
+from ros_messages import image_message, over_the_wire
 
 from streamseg import FrameError
 from streamseg.interop import ros
 
-IMAGE = "sensor_msgs/msg/Image"
-TYPES = get_typestore(Stores.ROS2_JAZZY)
 BOXES = {3: (10, 20, 60, 90), 300: (200, 100, 320, 240)}
-
-
-def over_the_wire(message):
-    return TYPES.deserialize_cdr(TYPES.serialize_cdr(message, IMAGE), IMAGE)
-
-
-def image_message(pixels, encoding, padding=0):
-    rows = np.pad(
-        np.ascontiguousarray(pixels).view(np.uint8).reshape(len(pixels), -1), ((0, 0), (0, padding))
-    )
-    header = TYPES.types["std_msgs/msg/Header"](
-        TYPES.types["builtin_interfaces/msg/Time"](12, 250_000_000), "eye"
-    )
-    big = int(pixels.dtype.byteorder == ">")
-    return over_the_wire(
-        TYPES.types[IMAGE](header, *pixels.shape[:2], encoding, big, rows.shape[1], rows.ravel())
-    )
 
 
 def test_supervision_reads_boxes_masks_and_ids():
