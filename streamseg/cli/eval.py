@@ -3,9 +3,9 @@
 import functools
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -15,6 +15,8 @@ from .options import ConfigOption, PresetOption, SetOption, build_config
 if TYPE_CHECKING:
     from ..config import Config
     from ..evaluation.clips import Clip
+
+_Item = TypeVar("_Item")
 
 app = typer.Typer(help="Score a preset, or ready masks, on labelled video.", no_args_is_help=True)
 
@@ -96,25 +98,18 @@ def _with_masks(clips: list["Clip"], masks: Path | None) -> list["Clip"]:
 def _report(
     evaluate: Callable[["Clip"], dict[str, float]], clips: Sequence["Clip"], jobs: int, as_json: bool
 ) -> None:
-    from rich.console import Console
-    from rich.progress import track
-
     from ..evaluation.clips import in_processes
     from ..evaluation.measures import by_category, overall
     from ..evaluation.tables import markdown
 
-    console = Console(stderr=True)
-    work = in_processes(evaluate, clips, jobs)
-    shown = track(
-        work, "Scoring", len(clips), console=console, transient=True, disable=not console.is_terminal
-    )
+    shown = track(in_processes(evaluate, clips, jobs), len(clips))
     scores = dict(zip((clip.name for clip in clips), shown, strict=True))
     categories = {name: figures for name, figures in by_category(scores).items() if name}
     if as_json:
         report = {
-            "clips": {name: _nulls(figures) for name, figures in scores.items()},
-            "categories": {name: _nulls(figures) for name, figures in categories.items()},
-            "overall": _nulls(overall(scores)),
+            "clips": {name: with_nulls(figures) for name, figures in scores.items()},
+            "categories": {name: with_nulls(figures) for name, figures in categories.items()},
+            "overall": with_nulls(overall(scores)),
         }
         typer.echo(json.dumps(report, indent=2))
         return
@@ -123,5 +118,16 @@ def _report(
     typer.echo(markdown(["clip", *rows[0][1]], [[name, *figures.values()] for name, figures in rows]))
 
 
-def _nulls(figures: Mapping[str, float]) -> dict[str, float | None]:
+def with_nulls(figures: Mapping[str, float]) -> dict[str, float | None]:
+    """The figures as JSON can hold them."""
     return {key: None if math.isnan(value) else value for key, value in figures.items()}
+
+
+def track(work: Iterable[_Item], total: int) -> Iterable[_Item]:
+    """Show the work's progress on stderr, if that is a terminal."""
+    from rich import console, progress
+
+    stderr = console.Console(stderr=True)
+    return progress.track(
+        work, "Scoring", total, console=stderr, transient=True, disable=not stderr.is_terminal
+    )

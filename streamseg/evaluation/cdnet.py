@@ -1,7 +1,7 @@
 """The CDnet layout and its pixel measures (Wang et al., CVPR Workshops 2014), and false alarms."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -81,24 +81,38 @@ def _numbers(path: Path, form: str) -> list[Fraction]:
         raise SourceError(f"{path} should hold {form}, as numbers") from None
 
 
-def score(frames: Iterable[tuple[np.ndarray, Truth]]) -> dict[str, float]:
-    """One video's "F", "precision" and "recall" over its pixels, and "false alarms" over its empty frames.
+class Tally:
+    """Takes one video's scored frames."""
 
-    The first three are NaN if nothing ever moves, and the last if something always does.
-    """
-    hits = found = true = 0
-    alarms = []
-    for mask, truth in frames:
-        covered, moving = int(np.count_nonzero(mask & truth.scored)), int(np.count_nonzero(truth.moving))
-        hits += int(np.count_nonzero(mask & truth.moving))
-        found += covered
-        true += moving
-        if not moving and truth.scored.any():
-            alarms.append(covered > ALARM_SHARE * mask.size)
-    pixels = (2 * hits / (found + true), hits / max(found, 1), hits / true) if true else (math.nan,) * 3
-    return dict(zip(("F", "precision", "recall", "false alarms"), (*pixels, known_mean(alarms)), strict=True))
+    def __init__(self) -> None:
+        self._hits = self._found = self._true = 0
+        self._alarms: list[bool] = []
+
+    def add(self, mask: np.ndarray, truth: Truth) -> None:
+        found, true = int(np.count_nonzero(mask & truth.scored)), int(np.count_nonzero(truth.moving))
+        self._hits += int(np.count_nonzero(mask & truth.moving))
+        self._found += found
+        self._true += true
+        if not true and truth.scored.any():
+            self._alarms.append(found > ALARM_SHARE * mask.size)
+
+    def figures(self) -> dict[str, float]:
+        """The figures "F", "precision" and "recall" over all pixels, and "false alarms" over empty frames.
+
+        The first three are NaN if nothing ever moves, and the last if something always does.
+        """
+        hits, found, true = self._hits, self._found, self._true
+        return {
+            "F": 2 * hits / (found + true) if true else math.nan,
+            "precision": hits / max(found, 1) if true else math.nan,
+            "recall": hits / true if true else math.nan,
+            "false alarms": known_mean(self._alarms),
+        }
 
 
 def evaluate(clip: Clip, method: Config | Path) -> dict[str, float]:
     """Score a Segmenter's settings, or a folder of masks, on one video."""
-    return score(masks_and_truth(clip, method))
+    tally = Tally()
+    for mask, truth in masks_and_truth(clip, method):
+        tally.add(mask, truth)
+    return tally.figures()

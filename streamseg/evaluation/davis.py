@@ -1,6 +1,6 @@
 """The DAVIS 2016 layout and protocol (Perazzi et al., CVPR 2016)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -54,24 +54,33 @@ def _clip(root: Path, name: str) -> Clip:
     return Clip(name, FPS, pictures, {number: labels[number] for number in scored})
 
 
-def score(frames: Iterable[tuple[np.ndarray, Truth]], *, stability: bool = True) -> dict[str, float]:
-    """One sequence's "J mean", "J recall" and "J decay", and the same for F and T."""
-    series: dict[str, list[float]] = {"J": [], "F": [], "T": []}
-    before = None
-    for index, (mask, truth) in enumerate(frames):
-        series["J"].append(jaccard(mask, truth.moving))
-        series["F"].append(boundary_f(mask, truth.moving))
-        after = describe(mask) if stability else None
-        if index:
-            series["T"].append(instability(before, after))
-        before = after
-    return {
-        f"{measure} {name}": value
-        for measure, values in series.items()
-        for name, value in statistics(values)._asdict().items()
-    }
+class Tally:
+    """Takes one sequence's scored frames in order."""
+
+    def __init__(self, *, stability: bool) -> None:
+        self._stability = stability
+        self._series: dict[str, list[float]] = {"J": [], "F": [], "T": []}
+        self._outline: np.ndarray | None = None
+
+    def add(self, mask: np.ndarray, truth: Truth) -> None:
+        before, self._outline = self._outline, describe(mask) if self._stability else None
+        if self._series["J"]:
+            self._series["T"].append(instability(before, self._outline))
+        self._series["J"].append(jaccard(mask, truth.moving))
+        self._series["F"].append(boundary_f(mask, truth.moving))
+
+    def figures(self) -> dict[str, float]:
+        """The figures "J mean", "J recall" and "J decay", and the same for F and T."""
+        return {
+            f"{measure} {name}": value
+            for measure, values in self._series.items()
+            for name, value in statistics(values)._asdict().items()
+        }
 
 
 def evaluate(clip: Clip, method: Config | Path, *, stability: bool = True) -> dict[str, float]:
     """Score a Segmenter's settings, or a folder of masks, on one sequence."""
-    return score(masks_and_truth(clip, method), stability=stability and clip.name not in _WITHOUT_T)
+    tally = Tally(stability=stability and clip.name not in _WITHOUT_T)
+    for mask, truth in masks_and_truth(clip, method):
+        tally.add(mask, truth)
+    return tally.figures()
