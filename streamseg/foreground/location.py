@@ -74,7 +74,7 @@ def _list_runs(labels: np.ndarray, previous: np.ndarray, flow: np.ndarray, runs:
     for y in range(h):
         for x in range(w):
             row, column = int(np.floor(y + flow[y, x, 1] + 0.5)), int(np.floor(x + flow[y, x, 0] + 0.5))
-            if 0 <= row < h and 0 <= column < w:
+            if 0 <= row < previous.shape[0] and 0 <= column < previous.shape[1]:
                 here, there = labels[y, x], previous[row, column]
                 if last < 0 or runs[0, last] != here or runs[1, last] != there:
                     last += 1

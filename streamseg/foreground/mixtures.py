@@ -119,7 +119,7 @@ class Mixture:
         weight = live[:, 3, 3]
         mean = live[:, 3] / weight[:, None]
         variance, axes = np.linalg.eigh(live / weight[:, None, None] - mean[:, :, None] * mean[:, None])
-        k = np.argmax(variance[:, -1] * weight)
+        k = int(np.argmax(variance[:, -1] * weight))
         if variance[k, -1] > _VARIANCE_FLOOR:
             # Each half of a Gaussian has its mean sqrt(2 / pi) deviations from the whole's.
             shift = np.outer(axes[k, :, -1] * math.sqrt(2 / math.pi * variance[k, -1]), live[k, 3])

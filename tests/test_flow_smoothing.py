@@ -1,0 +1,50 @@
+"""Eq. 1 to 3 of the boundary-aware flow paper."""
+
+import numpy as np
+import pytest
+from patchwork import cut_up, measure, photograph
+
+from streamseg.foreground.smoothing import Smoother, edge_weights
+
+
+def dense_similarity(superpixels, weights, reach):
+    """Eq. 2, as printed."""
+    matrix = np.zeros((len(superpixels),) * 2)
+    matrix[tuple(superpixels.edges.T)] = weights
+    matrix += matrix.T
+    return np.linalg.inv(np.diag(matrix.sum(1)) - reach * matrix)
+
+
+def test_eq_1_worked_case():
+    superpixels = measure([[0, 1, 2]], [[(10, 10, 10), (13, 14, 10), (13, 14, 10)]])
+    assert edge_weights(superpixels, 60) == pytest.approx([np.exp(-60 * 5 / 255), 1])
+
+
+@pytest.mark.parametrize("shape", [(48, 80), (80, 48), (32, 32)])
+@pytest.mark.parametrize(("contrast", "reach"), [(60, 0.99), (10, 0.5), (1000, 0.999)])
+def test_eq_2_and_3_equal_a_dense_inverse(shape, contrast, reach):
+    superpixels = cut_up(photograph(*shape), 150)
+    weights = edge_weights(superpixels, contrast)
+    rng = np.random.default_rng(0)
+    flow, trust = rng.normal(size=(len(superpixels), 2)), rng.uniform(0.1, 1, len(superpixels))
+    similarity = dense_similarity(superpixels, weights, reach)
+    smooth = Smoother(superpixels, weights, reach)
+    expected = similarity @ flow / similarity.sum(1, keepdims=True)
+    np.testing.assert_allclose(smooth(flow), expected, atol=1e-5)
+    np.testing.assert_allclose(smooth(flow[:, 0]), expected[:, 0], atol=1e-5)
+    trusted = similarity * trust
+    np.testing.assert_allclose(smooth(flow, trust), trusted @ flow / trusted.sum(1, keepdims=True), atol=1e-5)
+
+
+def test_smoothing_removes_noise_and_keeps_the_step_at_a_colour_edge():
+    bgr = np.zeros((48, 64, 3), np.uint8)
+    bgr[:, 32:] = 200
+    superpixels = cut_up(bgr, 190)
+    truth = np.where(superpixels.centre[:, 0] > 31.5, 5.0, 0.0)
+    noisy = truth + np.random.default_rng(0).normal(size=len(truth))
+    assert abs(Smoother(superpixels, edge_weights(superpixels, 60), 0.99)(noisy) - truth).max() < 0.35
+
+
+def test_a_lone_superpixel_keeps_its_flow():
+    superpixels = measure([[0, 0]], [[(0, 0, 0), (9, 9, 9)]])
+    assert Smoother(superpixels, edge_weights(superpixels, 60), 0.99)(np.array([3.0])) == [3]
