@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 import streamseg
@@ -25,6 +26,13 @@ def retouch(shots, change):
         np.clip(np.rint(change(shot.frame.astype(np.float32), shot.timestamp)), 0, 255) for shot in shots
     )
     return [replace(shot, frame=frame.astype(np.uint8)) for shot, frame in zip(shots, frames, strict=True)]
+
+
+def save(folder, name, images, first=0):
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, image in enumerate(images, first):
+        image = image.astype(np.uint8) * 255 if image.dtype == bool else image
+        cv2.imwrite(str(folder / name.format(number)), image)
 
 
 def watch(shots, **settings):

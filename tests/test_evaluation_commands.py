@@ -11,7 +11,7 @@ import urllib.request
 import cv2
 import numpy as np
 import pytest
-from footage import BALL, film, mean_j, watch
+from footage import BALL, film, mean_j, save, watch
 from PIL import Image
 from typer.testing import CliRunner
 
@@ -28,13 +28,6 @@ def command(*words):
 
 def evaluate(*words, jobs=1):
     return json.loads(command("eval", *words, "--json", "--jobs", jobs))
-
-
-def save(folder, name, images, first=0):
-    folder.mkdir(parents=True, exist_ok=True)
-    for number, image in enumerate(images, first):
-        image = image.astype(np.uint8) * 255 if image.dtype == bool else image
-        cv2.imwrite(str(folder / name.format(number)), image)
 
 
 def stripe(left, right):
@@ -93,6 +86,18 @@ def test_a_preset_scores_what_a_segmenter_gives(tmp_path):
     expected = mean_j(watch(shots, preset="fast", sensitivity=0.7)[1:-1])
     report = evaluate("davis", tmp_path, "--preset", "fast", "--set", "sensitivity=0.7")
     assert 0 < expected == pytest.approx(report["overall"]["J mean"])
+
+
+def test_the_masks_that_run_writes_can_be_scored(tmp_path):
+    shots = film([BALL], seconds=0.5)
+    save(tmp_path / "ball/input", "in{:06}.png", (shot.frame for shot in shots), 1)
+    save(tmp_path / "ball/groundtruth", "gt{:06}.png", (shot.mask for shot in shots), 1)
+    words = ["run", tmp_path / "ball/input", "--masks", tmp_path / "masks/ball"]
+    subprocess.run([sys.executable, "-m", "streamseg", *words], check=True)
+    pairs = [(result.labels > 0, shot.mask) for shot, result in watch(shots)]
+    recall = sum((found & true).sum() for found, true in pairs) / sum(true.sum() for _, true in pairs)
+    report = evaluate("cdnet", tmp_path, "--masks", tmp_path / "masks")
+    assert 0 < recall == pytest.approx(report["overall"]["recall"], abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,13 @@ def test_a_frame_depends_on_its_time_and_seed_alone():
     assert not np.array_equal(Scene(SIZE, seed=1).at(0).frame, slow[0].frame)
 
 
+@pytest.mark.parametrize("size", [(16, 16), (64, 48), (177, 143), (180, 320), (1226, 370)])
+def test_any_size_is_filled(size):
+    shot = Scene(size, noise=0, things=[Thing(velocity=(0.1, 0), texture="tissue")]).at(1)
+    assert shot.frame.shape[:2] == shot.labels.shape == size[::-1]
+    assert shot.frame.any(axis=2).mean() > 0.9995
+
+
 def test_the_demo_always_shows_several_things():
     scene = Scene(SIZE, duration=None)
     assert all(len(np.unique(scene.at(time).labels)) >= 3 for time in range(0, 300, 7))

@@ -4,11 +4,11 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from ..config import Config
 from ..segmenter import Segmenter
+from .methods import SUBTRACTORS
 
 _TURN = 15
 """Frames that each method runs in a row: enough to keep its caches warm, too few for the load to drift."""
@@ -44,17 +44,18 @@ def time_frame(segmenter: Segmenter, frame: np.ndarray, timestamp: float, timing
 
 
 class Race:
-    """Times several settings and MOG2 in turns. Call `warm_up` first, and give OpenCV one thread."""
+    """Times several settings and subtractors in turns. Call `warm_up` first, and give OpenCV one thread."""
 
-    def __init__(self, configs: dict[str, Config]) -> None:
-        self._configs = configs
-        self.timings = {name: Timing() for name in (*configs, "MOG2")}
+    def __init__(self, configs: dict[str, Config], peers: Sequence[str] = ("MOG2",)) -> None:
+        self._configs, self._peers = configs, peers
+        self.timings = {name: Timing() for name in (*configs, *peers)}
 
     def run(self, frames: Sequence[tuple[np.ndarray, float]]) -> None:
         """Add one clip of (frame, timestamp). The first only sets each method up, and is not timed."""
         segmenters = {name: Segmenter(config=config) for name, config in self._configs.items()}
-        subtractor = cv2.createBackgroundSubtractorMOG2()
-        subtractor.apply(frames[0][0])
+        subtractors = {name: SUBTRACTORS[name]() for name in self._peers}
+        for subtractor in subtractors.values():
+            subtractor.apply(frames[0][0])
         for segmenter in segmenters.values():
             segmenter.update(*frames[0])
         for first in range(1, len(frames), _TURN):
@@ -62,10 +63,11 @@ class Race:
             for name, segmenter in segmenters.items():
                 for frame, timestamp in turn:
                     time_frame(segmenter, frame, timestamp, self.timings[name])
-            for frame, _ in turn:
-                start = time.process_time()
-                subtractor.apply(frame)
-                self.timings["MOG2"].frames.append(time.process_time() - start)
+            for name, subtractor in subtractors.items():
+                for frame, _ in turn:
+                    start = time.process_time()
+                    subtractor.apply(frame)
+                    self.timings[name].frames.append(time.process_time() - start)
 
     def ratio(self, name: str) -> float:
         """Mean time as a multiple of MOG2's."""

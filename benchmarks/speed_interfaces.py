@@ -1,0 +1,183 @@
+"""Processor time per frame of each source, output and evaluator, on all threads, at 480p and 1080p."""
+
+import asyncio
+import contextlib
+import functools
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import aiohttp
+import av
+import cv2
+from speed_setup import Row, Setup, figure, processor_ms, remux, repeated
+
+from streamseg import Result, Segmenter, StreamsegError, segment
+from streamseg.evaluation import cdnet, davis
+from streamseg.evaluation.clips import Truth
+from streamseg.preview import Preview
+from streamseg.sinks import JsonLinesSink, MaskSink, Sink, VideoSink
+
+_SIZES = ("480p", "1080p")
+
+# Reading has a process of its own, so that it can have a stdin and the servers' time stays out of it.
+_READER = """
+import sys, time, cv2, streamseg
+cv2.setNumThreads(1)
+source, limit = sys.argv[1], int(sys.argv[2])
+with streamseg.segment(source, masks=False, clusters=False, drop=False, max_frames=limit) as stream:
+    next(stream)
+    start = time.process_time()
+    count = sum(1 for _ in stream)
+    print(1e3 * (time.process_time() - start) / count)
+"""
+_RTSP_CONFIG = """{{logLevel: error, rtmp: false, hls: false, webrtc: false, srt: false,
+rtspTransports: [tcp], rtspAddress: "127.0.0.1:{port}", paths: {{cam: }}}}"""
+
+
+def _read(source: str | Path, frames: int, stdin: bytes = b"") -> float:
+    return float(subprocess.check_output([sys.executable, "-c", _READER, source, str(frames)], input=stdin))
+
+
+@contextlib.contextmanager
+def _server(command: Callable[[int], list[str]]) -> Iterator[int]:
+    """Run a server on a free loopback port, and wait until it listens."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with subprocess.Popen(command(port), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            while process.poll() is None:
+                with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.05)
+            else:
+                raise StreamsegError(f"{command(port)[0]} did not start")
+            yield port
+        finally:
+            process.terminate()
+
+
+def _read_rtsp(video: Path, frames: int) -> float:
+    def mediamtx(port: int) -> list[str]:
+        config = video.with_suffix(".yml")
+        config.write_text(_RTSP_CONFIG.format(port=port))
+        return ["mediamtx", str(config)]
+
+    def in_real_time() -> Iterator[av.Packet]:
+        for packet in repeated(video, 1000):
+            yield packet
+            publishing.set()
+            if done.wait(1 / 30):
+                return
+
+    publishing, done = threading.Event(), threading.Event()
+    with _server(mediamtx) as port:
+        url = f"rtsp://127.0.0.1:{port}/cam"
+        camera = threading.Thread(target=remux, args=(video, url, in_real_time()))
+        camera.start()
+        try:
+            publishing.wait(10)
+            return _read(url, frames)
+        finally:
+            done.set()
+            camera.join()
+
+
+def sources(setup: Setup) -> Iterator[Row]:
+    """`segment` with masks and clusters off. RTSP needs `mediamtx` on the path."""
+    frames = setup.count(90, 12)
+    serve = [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", "--directory", str(setup.scratch)]
+    with _server(lambda port: [*serve, str(port)]) as port:
+        for size in _SIZES:
+            video, folder = setup.video(size), setup.scratch / size
+            transport = video.with_suffix(".ts")
+            remux(video, str(transport), repeated(video, 1))
+            folder.mkdir()
+            for result in segment(video, masks=False, clusters=False, max_frames=frames):
+                cv2.imwrite(str(folder / f"{result.index}.jpg"), result.frame)
+            costs = {
+                "H.264 file": _read(video, frames),
+                "JPEG folder": _read(folder, frames),
+                "H.264 on stdin": _read("-", frames, transport.read_bytes()),
+                "H.264 over HTTP": _read(f"http://127.0.0.1:{port}/{transport.name}", frames),
+            }
+            if shutil.which("mediamtx"):
+                costs["H.264 over RTSP"] = _read_rtsp(video, frames)
+            for name, ms in costs.items():
+                yield figure(f"source: {name}, {size}", ms, "{:.1f} ms")
+    if not shutil.which("mediamtx"):
+        yield Row("source: RTSP", "needs mediamtx")
+
+
+def _write(sink: Sink, results: list[Result]) -> None:
+    with contextlib.closing(sink):
+        for result in results:
+            sink.write(result)
+
+
+def _watch(results: list[Result]) -> float:
+    """The preview's cost with one viewer, whose own small share is included."""
+
+    async def view(page: Preview) -> float:
+        async with (
+            aiohttp.ClientSession() as session,
+            session.ws_connect(f"{page.url.rstrip('/')}/live") as line,
+        ):
+            start = time.process_time()
+            for result in results:
+                page.write(result)
+                await line.send_json({})
+                await line.receive_bytes()
+                await line.receive_json()
+            return 1e3 * (time.process_time() - start)
+
+    with Preview(port=0) as page, segment([results[0].frame]) as stream:
+        page.attach(stream)
+        return asyncio.run(view(page))
+
+
+def outputs(setup: Setup) -> Iterator[Row]:
+    """`segment` against `update`, and each output and evaluator on results whose arrays are already made."""
+    for size in _SIZES:
+        yield from _outputs(setup, size)
+
+
+def _outputs(setup: Setup, size: str) -> Iterator[Row]:
+    frames, segmenter = setup.scene(size, 45), Segmenter()
+    results: list[Result] = []
+    with segment(frames) as stream:
+        costs = {
+            "update": processor_ms(lambda: [segmenter.update(*frame) for frame in frames]),
+            "segment, from arrays": processor_ms(lambda: results.extend(stream)),
+            "reading mask, labels, objects and cluster summaries": processor_ms(
+                lambda: [(item.mask, item.labels, item.objects, item.clusters.summaries) for item in results]
+            ),
+            "reading clusters.regions": processor_ms(lambda: [item.clusters.regions for item in results]),
+        }
+    stem = setup.scratch / f"out-{size}"
+    sinks: dict[str, Sink] = {
+        "JSON lines": JsonLinesSink(f"{stem}.jsonl"),
+        "JSON lines with points and RLE": JsonLinesSink(f"{stem}-all.jsonl", points=True, rle=True),
+        "PNG masks": MaskSink(stem),
+        "overlay video": VideoSink(f"{stem}.mp4"),
+    }
+    for name, sink in sinks.items():
+        costs[f"output: {name}"] = processor_ms(functools.partial(_write, sink, results))
+    costs["output: preview with one viewer"] = _watch(results)
+
+    def score(tally: davis.Tally | cdnet.Tally) -> None:
+        for result, truth in zip(results, truths, strict=True):
+            tally.add(result.mask, truth)
+
+    truths = [Truth(result.mask, result.mask | True) for result in reversed(results)]
+    score(davis.Tally(stability=True))  # Loads the kernels of T.
+    costs["evaluator: DAVIS J and F"] = processor_ms(lambda: score(davis.Tally(stability=False)))
+    costs["evaluator: DAVIS J, F and T"] = processor_ms(lambda: score(davis.Tally(stability=True)))
+    costs["evaluator: CDnet"] = processor_ms(lambda: score(cdnet.Tally()))
+    for name, ms in costs.items():
+        yield figure(f"{name}, {size}", ms / len(frames), "{:.1f} ms")
