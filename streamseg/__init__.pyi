@@ -1,3 +1,4 @@
+from .batch import run as run
 from .clusters.result import Cluster as Cluster
 from .clusters.result import Clusters as Clusters
 from .config import Config as Config
@@ -7,9 +8,12 @@ from .errors import FrameError as FrameError
 from .errors import OutputError as OutputError
 from .errors import SourceError as SourceError
 from .errors import StreamsegError as StreamsegError
+from .job import Summary as Summary
 from .objects.result import MovingObject as MovingObject
 from .result import Result as Result
 from .result import Status as Status
 from .segmenter import Segmenter as Segmenter
 from .segmenter import warm_up as warm_up
+from .sources import State as State
+from .stream import Stream as Stream
 from .stream import segment as segment

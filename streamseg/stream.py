@@ -1,50 +1,210 @@
 """`segment(source)`: a source joined to a Segmenter."""
 
-from typing import Any
+import dataclasses
+import functools
+import logging
+import math
+import os
+import threading
+import time
+import weakref
+from typing import Any, Self
 
-import cv2  # noqa: F401
-
+from .config import Config, load_config
 from .result import Result
-from .segmenter import Segmenter
+from .segmenter import Segmenter, warm_up
+from .sources import Frame, Health, Source, SourceOptions, State, open_reader
+from .sources.address import Address
+
+_SLOW_START = 2.0
+"""Seconds of warming up after which it must be compiling, not loading."""
+_SILENCE_MARGIN = 0.5
+"""Seconds past its duration that a live source gets for its last frames to arrive."""
+_warming = threading.Lock()
 
 
-def _frames(source: Any) -> Any:
-    if isinstance(source, str) or hasattr(source, "__fspath__"):
-        import av
+def segment(
+    source: Source,
+    preset: str | None = None,
+    *,
+    config: Config | str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> "Stream":
+    """Open a source and return its results as an iterator that is also a context manager.
 
-        with av.open(str(source)) as container:
-            for frame in container.decode(video=0):
-                yield frame.to_ndarray(format="bgr24"), frame.time
-    else:
-        for item in source:
-            yield item if isinstance(item, tuple) else (item, None)
+    `source` is a camera's number, path or name; a URL; `-` for stdin; a video file; a folder, glob or list
+    of images; `env:NAME` for any of these held in an environment variable; or an iterable of frames or of
+    (frame, timestamp) pairs. `settings` are those of `Segmenter` and the fields of `SourceOptions`.
+
+    A bad source raises `SourceError` here, except that a pipe, or a source opened with `wait=True`, is not
+    waited for and raises when read.
+    """
+    stream = Stream(source, *split_settings(preset, config, settings))
+    if not stream.options.wait and not stream._reader.piped:
+        stream.prepare()
+    return stream
+
+
+def split_settings(
+    preset: str | None, config: Config | str | os.PathLike[str] | None, settings: dict[str, Any]
+) -> tuple[Config, SourceOptions]:
+    """Check the keywords of `segment()`, and part them into the Segmenter's and the source's."""
+    own = {key: value for key, value in settings.items() if key in SourceOptions.model_fields}
+    rest = {key: value for key, value in settings.items() if key not in own}
+    given = config if isinstance(config, Config) else load_config(config)
+    fps = own.get("fps")
+    if fps is None and "fps" in given.model_fields_set:
+        fps = given.fps
+    loaded = load_config(config, preset=preset, **rest, **({} if fps is None else {"fps": fps}))
+    return loaded, SourceOptions.checked(**own | {"fps": fps})
 
 
 class Stream:
-    def __init__(self, source: Any, segmenter: Segmenter) -> None:
-        self.segmenter = segmenter
-        self.name = source if isinstance(source, str) else "frames"
-        self.state = "streaming"
-        self._frames = _frames(source)
+    """The results of one source. Closing it, or dropping the last reference to it, releases the source."""
+
+    def __init__(self, source: Source | Address, config: Config, options: SourceOptions) -> None:
+        self.segmenter = Segmenter(config=config)
+        self.options = options
+        self._reader = open_reader(source, options, config.fps)
+        self._release = weakref.finalize(self, self._reader.close)
+        self._turn, self._busy = threading.Lock(), threading.Lock()
+        self._ready = False
+        self._count = 0
+        self._previous: Frame | None = None
+        self._first_timestamp = 0.0
+        self._deadline = math.inf
+
+    @property
+    def name(self) -> str:
+        """The source's name, without passwords or tokens."""
+        return self._reader.name
+
+    @property
+    def state(self) -> State:
+        return self._reader.state
+
+    @property
+    def finished(self) -> bool:
+        """Whether no more results will come."""
+        return self.state in (State.ENDED, State.FAILED)
+
+    @property
+    def live(self) -> bool:
+        """Whether frames come in real time, whatever the caller does."""
+        return self._reader.live
+
+    @property
+    def drops(self) -> bool:
+        """Whether only the newest frame is handed over."""
+        return self._reader.drops
+
+    @property
+    def fps(self) -> float | None:
+        """The rate that the source declares."""
+        return self._reader.rate
+
+    @property
+    def health(self) -> Health:
+        return self._reader.health
+
+    def prepare(self, timeout: float | None = None) -> bool:
+        """Wait until the source is known to be good, then compile. False if it is not open in time."""
+        if not self._ready:
+            if not self._reader.opened.wait(timeout):
+                return False
+            if self.finished and self._reader.error:
+                raise self._reader.error
+            if not self.finished:
+                with _warming:
+                    _warm_up_once(self.segmenter.config)
+            self._ready = True
+        return True
+
+    def read(self, timeout: float | None = None) -> Result | None:
+        """The next result, or None if no frame came within `timeout` seconds or the stream has finished."""
+        end = math.inf if timeout is None else time.monotonic() + timeout
+        if not self.prepare(None if end == math.inf else timeout):
+            return None
+        wait = min(end, self._deadline) - time.monotonic()
+        frame = self._reader.get(None if wait == math.inf else max(wait, 0))
+        if frame is None:
+            if time.monotonic() >= self._deadline:
+                self.close()
+            return None
+        if self._is_past_duration(frame):
+            self.close()
+            return None
+        result = self._segment(frame)
+        self._count += 1
+        if self._count == self.options.max_frames:
+            self.close()
+        return result
 
     def configure(self, **settings: Any) -> None:
-        self.segmenter.configure(**settings)
+        """Change the Segmenter's settings before the next frame. Safe from any thread."""
+        with self._turn, self._busy:
+            self.segmenter.configure(**settings)
 
-    def __iter__(self) -> "Stream":
+    def stop(self) -> None:
+        """End the results without waiting for the source. Safe from any thread."""
+        self._reader.stop()
+
+    def close(self) -> None:
+        """End the results and release the source."""
+        self._release()
+
+    def _is_past_duration(self, frame: Frame) -> bool:
+        if self.options.duration is None:
+            return False
+        timestamp = frame.serial / self.segmenter.config.fps if frame.timestamp is None else frame.timestamp
+        if self._previous is None:
+            self._first_timestamp = timestamp
+            if self.live:  # A camera that falls silent must not outlast the duration.
+                self._deadline = time.monotonic() + self.options.duration + _SILENCE_MARGIN
+        return timestamp - self._first_timestamp >= self.options.duration - 1e-6
+
+    def _segment(self, frame: Frame) -> Result:
+        previous, self._previous = self._previous or frame, frame
+        after_gap = frame.gaps != previous.gaps
+        with self._turn:  # Locks are not fair: this lets a waiting `configure` go first.
+            pass
+        with self._busy:
+            if after_gap:
+                self.segmenter.restart()
+            result = self.segmenter.update(frame.image, frame.timestamp, copy=False)
+        return dataclasses.replace(
+            result,
+            age=time.monotonic() - frame.arrival if self.live else None,
+            dropped=max(frame.serial - previous.serial - 1, 0),
+            after_gap=after_gap,
+            pixel_aspect=frame.pixel_aspect,
+        )
+
+    def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Result:
-        return self.segmenter.update(*next(self._frames))
+        if (result := self.read()) is None:
+            self.close()
+            raise StopIteration
+        return result
 
-    def close(self) -> None:
-        self._frames.close()
-
-    def __enter__(self) -> "Stream":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def __repr__(self) -> str:
+        return f"<Stream {self.name}: {self.state}, {self._count} results>"
 
-def segment(source: Any, preset: str | None = None, **settings: Any) -> Stream:
-    return Stream(source, Segmenter(preset, **settings))
+
+@functools.lru_cache(maxsize=8)
+def _warm_up_once(config: Config) -> None:
+    message = "Compiling for this machine. This happens once and can take half a minute."
+    notice = threading.Timer(_SLOW_START, logging.getLogger("streamseg").info, [message])
+    notice.start()
+    try:
+        warm_up(config)
+    finally:
+        notice.cancel()

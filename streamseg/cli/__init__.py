@@ -1,11 +1,12 @@
 """The `streamseg` command. Each subcommand has a file, and imports what is heavy only when it runs."""
 
+import logging
 import sys
 
 import typer
 
 from ..errors import StreamsegError
-from . import bench, demo, eval, run, warmup
+from . import bench, demo, devices, eval, eval_camvid, run, warmup
 
 app = typer.Typer(
     help="Masks of moving things and clusters of tracked points, live, from any camera.",
@@ -15,19 +16,26 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(run.run)
+app.command()(devices.devices)
 app.command()(demo.demo)
+eval.app.command()(eval_camvid.camvid)
 app.add_typer(eval.app, name="eval")
 app.command()(bench.bench)
 app.command()(warmup.warmup)
 
 
-@app.callback()
-def _options() -> None:
-    pass
+class _Notices(logging.Handler):
+    """Looks stderr up for each line, so that a progress display can keep lines above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"streamseg: {self.format(record)}", file=sys.stderr)
 
 
 def main() -> None:
     """Run the command line. An error of ours is one line on stderr."""
+    log = logging.getLogger("streamseg")
+    log.setLevel(logging.INFO)
+    log.addHandler(_Notices())
     try:
         app(prog_name="streamseg")
     except StreamsegError as error:

@@ -1,0 +1,10 @@
+"""Files, images, pipes, cameras and network streams as timestamped, upright BGR frames."""
+
+import cv2  # noqa: F401  Loaded before av, whose own libxcb otherwise hangs the host program's cv2.imshow.
+
+from .address import Source
+from .frame import Frame, Health, Mode, State
+from .options import SourceOptions
+from .reader import Reader, open_reader
+
+__all__ = ["Frame", "Health", "Mode", "Reader", "Source", "SourceOptions", "State", "open_reader"]

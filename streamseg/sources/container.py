@@ -1,0 +1,148 @@
+"""Opens an address with FFmpeg, picks its video track, and words FFmpeg's errors."""
+
+import re
+import time
+from typing import cast
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from ..errors import SourceError
+from ..picture import MAX_PIXELS, check_size
+from .address import Address, Kind
+from .cameras import camera_format, device_attempts, find_camera
+from .options import SourceOptions
+
+PIXEL_LIMIT = {"max_pixels": str(MAX_PIXELS + MAX_PIXELS // 16)}
+"""Keeps decoders from allocating an oversized frame. They count their padding, hence the margin."""
+_RTSP_SLICE = 1.5
+"""Seconds after which a silent RTSP read returns and is begun again, so that it can be given up in time."""
+_PLAYLIST_TIMEOUT = 30.0
+"""A playlist is silent for the length of a segment."""
+_RAW_SUFFIXES = (".raw", ".yuv", ".rgb", ".bgr", ".gray")
+_TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
+"""FFmpeg renders text files as video."""
+_PICTURES = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
+
+
+class RefusedError(SourceError):
+    """A failure that waiting will not cure."""
+
+
+def open_container(address: Address, options: SourceOptions) -> InputContainer:
+    """Open a source. Errors name the cause, and never hold PyAV's message, which quotes the URL."""
+    target, demuxer, timeout = address.target, options.input_format, None
+    attempts: list[dict[str, str]] = [{}]
+    if options.size:
+        check_size(*options.size)
+    if address.kind is Kind.CAMERA:
+        demuxer = demuxer or camera_format()
+        target = find_camera(target) if demuxer == camera_format() else target
+        attempts, timeout = device_attempts(demuxer, options), (options.timeout, options.timeout)
+    elif address.kind is Kind.NETWORK:
+        network, read_timeout = _network_options(target, options)
+        attempts, timeout = [network], (options.timeout, read_timeout)
+    elif options.size and demuxer in (None, "rawvideo"):
+        if not (demuxer or address.kind is Kind.PIPE or target.lower().endswith(_RAW_SUFFIXES)):
+            raise RefusedError(
+                "a size applies to cameras and raw video; for the latter, name the format rawvideo"
+            )
+        usual = "yuv420p" if target.lower().endswith(".yuv") else "bgr24"
+        demuxer = "rawvideo"
+        attempts = [
+            {"video_size": "{}x{}".format(*options.size), "pixel_format": options.pixel_format or usual}
+        ]
+    elif demuxer == "rawvideo" or target.lower().endswith(_RAW_SUFFIXES):
+        raise RefusedError("raw video needs its size stated")
+
+    # A picture's name may hold a percent sign, and waiting for a frame rate only delays a stream.
+    common = PIXEL_LIMIT | ({"pattern_type": "none"} if address.kind is Kind.FILE else {"fpsprobesize": "0"})
+    given = {key: str(value) for key, value in options.input_options.items()}
+    for attempt in attempts:
+        start = time.monotonic()
+        try:
+            return av.open(
+                target, "r", demuxer, common | attempt | given, timeout=timeout, metadata_errors="replace"
+            )
+        except av.FFmpegError as error:
+            late = timeout is not None and time.monotonic() - start >= options.timeout
+            failure = (
+                SourceError(f"timed out after {options.timeout:g} s") if late else _explain(error, address)
+            )
+        except ValueError:
+            failure = RefusedError(f"FFmpeg has no input format {demuxer!r}")
+    raise failure
+
+
+def main_track(container: InputContainer) -> av.VideoStream:
+    """The video track that a player would show: never cover art, nor a still picture beside a video."""
+    tracks = [track for track in container.streams.video if not track.disposition & _PICTURES]
+    if container.format.name in _TEXT_FORMATS or not tracks:
+        raise SourceError("it holds no video")
+    if not (tracks := [track for track in tracks if track.codec_context]):
+        raise RefusedError("FFmpeg has no decoder for its video")
+    track = max(
+        tracks,
+        key=lambda t: (
+            declared_frames(t) != 1,
+            bool(t.disposition & Disposition.default),
+            t.width * t.height,
+        ),
+    )
+    check_size(track.width, track.height)
+    return track
+
+
+def declared_frames(track: av.VideoStream) -> int | None:
+    """About how many frames the header promises."""
+    if track.frames:
+        return track.frames
+    if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", track.metadata.get("DURATION", "")):
+        seconds = 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3])
+    elif track.duration and track.time_base:
+        seconds = float(track.duration * track.time_base)
+    else:
+        seconds = (cast(InputContainer, track.container).duration or 0) / av.time_base
+    return round(seconds * float(track.average_rate or track.guessed_rate or 0)) or None
+
+
+def _network_options(url: str, options: SourceOptions) -> tuple[dict[str, str], float]:
+    """FFmpeg's options for a URL, and the time-out of one read."""
+    if url.startswith("rtsp"):
+        transport = (
+            {"rtsp_transport": options.transport} if options.transport else {"rtsp_flags": "prefer_tcp"}
+        )
+        # Probing would wait for a keyframe, which some cameras send less often than the time-out.
+        return transport | {"allowed_media_types": "video", "probesize": "32"}, min(
+            options.timeout, _RTSP_SLICE
+        )
+    if re.search(r"\.(m3u8|mpd)\b", url):
+        return {}, max(options.timeout, _PLAYLIST_TIMEOUT)
+    # Lets FFmpeg resume a download that breaks off. It does not apply to endless streams.
+    return {"reconnect": "1", "reconnect_delay_max": "1"}, options.timeout
+
+
+def _explain(error: av.FFmpegError, address: Address) -> SourceError:
+    if isinstance(error, av.error.HTTPUnauthorizedError):
+        return RefusedError("the user name or password was refused (401)")
+    if isinstance(error, av.error.HTTPForbiddenError):
+        return RefusedError("access is forbidden (403): check the password or token")
+    if isinstance(error, av.error.HTTPNotFoundError):
+        return SourceError("the server has no stream at that path (404 not found)")
+    if isinstance(error, av.error.ProtocolNotFoundError):
+        return RefusedError("FFmpeg does not know that protocol")
+    if address.kind is Kind.CAMERA:
+        if isinstance(error, FileNotFoundError):
+            return SourceError("no such camera; `streamseg devices` lists the cameras")
+        return SourceError(f"{error.strerror}; is it a camera, free, and able to give that size and rate?")
+    if address.kind is Kind.NETWORK and isinstance(error, OSError) and error.strerror == "Input/output error":
+        return SourceError("the host name is unknown, or the connection broke off")
+    if address.kind is Kind.FILE and address.files[0].exists() and not address.files[0].stat().st_size:
+        return SourceError("the file is empty")
+    if isinstance(error, ValueError | EOFError):
+        hint = " (raw video needs its size stated, and plain MP4 cannot be piped)"
+        return SourceError(
+            "it is not a video, or is truncated or damaged" + (hint if address.kind is Kind.PIPE else "")
+        )
+    return SourceError(error.strerror)

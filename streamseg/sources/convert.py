@@ -1,0 +1,72 @@
+"""A decoded frame as the upright, progressive BGR picture that a player shows."""
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from ..picture import check_size
+
+_BOTTOM_FIRST = (3, 5)
+"""FFmpeg's field orders BB and BT."""
+_UNSPECIFIED = 2
+_CONVERTIBLE = (1, 2, 4, 5, 6, 7, 9)
+"""The YUV matrices that swscale takes. Files also carry reserved and exotic tags."""
+
+
+class Converter:
+    """Converts the frames of one track."""
+
+    def __init__(self, track: av.VideoStream) -> None:
+        self._decoder = track.codec_context
+        stated = track.sample_aspect_ratio
+        self._container_aspect = stated if stated != self._decoder.sample_aspect_ratio else None
+        self._reformatter = VideoReformatter()
+        self._matrix: np.ndarray | None = None
+        self._woven: np.ndarray | None = None
+
+    def __call__(self, frame: av.VideoFrame) -> tuple[np.ndarray, float]:
+        """Return the contiguous uint8 (H, W, 3) picture, and its pixels' width over height."""
+        check_size(frame.width, frame.height)
+        if self._matrix is None:
+            self._matrix = _display_matrix(frame)
+        if frame.colorspace not in _CONVERTIBLE and not frame.format.is_rgb:
+            frame.colorspace = _UNSPECIFIED
+        converted = self._reformatter.reformat(frame, format="bgr24", threads=1)
+        # Unconverted pixels still belong to the decoder, which may build the next frame on them.
+        image: np.ndarray = np.array(converted.to_ndarray(), order="C", copy=converted is frame or None)
+        if frame.interlaced_frame and frame.height > 1:
+            first_row = int(getattr(self._decoder, "field_order", 0) in _BOTTOM_FIRST)  # Not in PyAV 17.
+            image, self._woven = _deinterlaced(image, self._woven, first_row), image
+        aspect = float(self._container_aspect or self._decoder.sample_aspect_ratio or 1)
+        (a, b), (c, d) = self._matrix
+        if abs(b) > abs(a):
+            image, aspect, a, d = cv2.transpose(image), 1 / aspect, c, b
+        if a < 0 or d < 0:
+            cv2.flip(image, -1 if a < 0 and d < 0 else int(a < 0), image)
+        return image, aspect
+
+
+def _display_matrix(frame: av.VideoFrame) -> np.ndarray:
+    """float (2, 2), up to scale: a stored pixel (x, y) is shown at (x, y) @ matrix."""
+    data = frame.side_data.get("DISPLAYMATRIX")
+    return (
+        np.eye(2)
+        if data is None
+        else np.frombuffer(bytes(data), np.int32).reshape(3, 3)[:2, :2].astype(float)
+    )
+
+
+def _deinterlaced(woven: np.ndarray, previous: np.ndarray | None, first_row: int) -> np.ndarray:
+    """Redraw the later field's rows from their neighbours, as far as the picture has changed there.
+
+    FFmpeg's deinterlacers read the next frame, which would delay a camera and let a result see the future.
+    """
+    later = slice(1 - first_row, None, 2)
+    drawn = cv2.sepFilter2D(woven, -1, np.ones(1), np.array([0.5, 0, 0.5]))[later]
+    if previous is not None and previous.shape == woven.shape:
+        change = cv2.dilate(cv2.absdiff(woven, previous), np.ones((3, 3), np.uint8))[later]
+        drawn = np.clip(drawn, cv2.subtract(woven[later], change), cv2.add(woven[later], change))
+    image = woven.copy()
+    image[later] = drawn
+    return image

@@ -1,0 +1,60 @@
+"""What a source hands over, and what it says about itself."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+
+@dataclass(eq=False)
+class Frame:
+    """One picture and its place in the stream."""
+
+    image: np.ndarray
+    timestamp: float | None
+    arrival: float = 0.0
+    """`time.monotonic()` when its last packet was received."""
+    pixel_aspect: float = 1.0
+    serial: int = 0
+    """Counts every frame of the source, so that a jump shows drops."""
+    gaps: int = 0
+    """Counts the outages before this frame."""
+
+
+class State(StrEnum):
+    """Where a source stands. Only a live one stalls or reconnects."""
+
+    CONNECTING = "connecting"
+    STREAMING = "streaming"
+    STALLED = "stalled"
+    RECONNECTING = "reconnecting"
+    ENDED = "ended"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Mode:
+    """The form in which a source delivers its first frame."""
+
+    width: int
+    height: int
+    fps: float | None
+    codec: str
+
+    def __str__(self) -> str:
+        return f"{self.width}x{self.height} {self.codec}" + (
+            f" at {self.fps:.4g} frames/s" if self.fps else ""
+        )
+
+
+@dataclass
+class Health:
+    """What is known of a source so far."""
+
+    mode: Mode | None = None
+    expected_frames: int | None = None
+    """The length that a file declares; it may be a little off."""
+    damaged: int = 0
+    """Packets or images that could not be decoded whole."""
+    truncated: bool = False
+    reconnections: int = 0

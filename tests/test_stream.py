@@ -1,0 +1,155 @@
+"""`segment()` as a Python caller meets it."""
+
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from media import QUICK, eventually, number_of, numbered, segment, source_threads, write_video
+
+import streamseg
+from streamseg.handoff import Handoff
+
+
+def test_a_file_gives_what_a_segmenter_gives_on_its_frames(tmp_path):
+    segmenter = streamseg.Segmenter(**QUICK)
+    for result in segment(write_video(tmp_path / "a.mp4", 15)):
+        direct = segmenter.update(result.frame, result.timestamp)
+        assert np.array_equal(direct.labels, result.labels)
+        assert np.array_equal(direct.clusters.labels, result.clusters.labels)
+    assert result.index == 14
+
+
+def test_an_iterable_is_read_lazily_and_may_reuse_its_buffer():
+    made, buffer = [], numbered(0)
+
+    def frames():
+        for number in range(4):
+            made.append(number)
+            buffer[:] = numbered(number)
+            yield buffer
+
+    stream = segment(frames(), fps=10)
+    assert made == []
+    first = next(stream)
+    assert made == [0]
+    assert [(number_of(r.frame), r.timestamp) for r in (first, *stream)] == [
+        (n, pytest.approx(n / 10)) for n in range(4)
+    ]
+    assert (stream.read(0.1), stream.finished) == (None, True)
+
+
+def test_pairs_carry_timestamps_and_grey_is_accepted():
+    assert [r.timestamp for r in segment([(numbered(0)[..., 0], 4.0), (numbered(1)[..., 0], 4.5)])] == [
+        4,
+        4.5,
+    ]
+
+
+@pytest.mark.parametrize("drop", [False, True])
+def test_read_notices_a_silent_iterable_and_passes_its_error_on(drop):
+    go = threading.Event()
+
+    def frames():
+        go.wait()
+        yield numbered(7)
+        raise KeyError("driver")
+
+    with segment(frames(), drop=drop) as stream:
+        assert (stream.read(0.05), stream.read(0), stream.finished) == (None, None, False)
+        go.set()
+        assert number_of(stream.read(10).frame) == 7
+        with pytest.raises(KeyError, match="driver"):
+            next(stream)
+
+
+@pytest.mark.parametrize(
+    ("limit", "count"), [({"max_frames": 4}, 4), ({"duration": 0.2}, 6), ({"duration": 9}, 12)]
+)
+def test_limits(tmp_path, limit, count):
+    assert len(list(segment(write_video(tmp_path / "a.mp4", 12), **limit))) == count
+    assert len(list(segment([numbered(0)] * 12, **limit))) == count
+
+
+def test_closing_and_dropping_both_release_the_source(tmp_path):
+    path, others = write_video(tmp_path / "a.mp4", 60), source_threads()
+    with segment(path) as stream:
+        next(stream)
+        assert source_threads() - others
+    assert (list(stream), stream.state, source_threads() - others) == ([], "ended", set())
+    for _ in segment(path):
+        break
+    assert source_threads() <= others
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ({"drop": "newset"}, "drop"),
+        ({"timeout": 0}, "timeout"),
+        ({"size": "640by480"}, "WIDTHxHEIGHT"),
+        ({"transport": "tpc"}, "transport"),
+        ({"fps": -1}, "fps"),
+        ({"retrys": 3}, "retrys"),
+    ],
+)
+def test_a_mistyped_option_is_named(wrong, message):
+    with pytest.raises(streamseg.ConfigError, match=message):
+        segment([], **wrong)
+
+
+def test_a_policy_given_as_text_is_understood():
+    assert [segment([], drop=text).drops for text in ("false", "true")] == [False, True]
+
+
+@pytest.mark.parametrize("source", [numbered(0), numbered(0)[..., 0], None, 1.5, b"a.mp4", ""])
+def test_what_is_not_a_source(source):
+    with pytest.raises(streamseg.SourceError):
+        segment(source)
+
+
+def test_a_config_file_states_the_rate(tmp_path):
+    (tmp_path / "a.toml").write_text("fps = 5")
+    assert [
+        r.timestamp for r in segment(write_video(tmp_path / "a.h264", 2), config=tmp_path / "a.toml")
+    ] == [0, 0.2]
+
+
+def test_configure_from_another_thread():
+    with segment(numbered(number) for number in range(10**9)) as stream:
+        threading.Timer(0.05, stream.configure, kwargs={"ignore": [[(0, 0), (1, 0), (1, 1), (0, 1)]]}).start()
+        eventually(lambda: next(stream) and stream.segmenter.config.ignore)
+        assert not next(stream).mask.any()
+        with pytest.raises(streamseg.ConfigError):
+            stream.configure(ignore="all")
+
+
+def test_slow_compiling_is_announced(monkeypatch, caplog):
+    monkeypatch.setattr("streamseg.stream._SLOW_START", 0.01)
+    monkeypatch.setattr("streamseg.stream.warm_up", lambda _: time.sleep(0.2))
+    with caplog.at_level("INFO", "streamseg"):
+        segment([], working_size=65)
+    assert "Compiling" in caplog.text
+
+
+@pytest.mark.parametrize("module", ["sources", "sinks"])
+def test_cv2_is_loaded_before_av(module):
+    watch = "sys.addaudithook(lambda event, a: event == 'import' and a[0] in ('av', 'cv2') and print(a[0]))"
+    code = f"import sys; {watch}; import streamseg.{module}"
+    assert subprocess.check_output([sys.executable, "-c", code]).split()[0] == b"cv2"
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.integers(1, 4), st.integers(0, 50), st.booleans())
+def test_handoff_keeps_order_and_accounts_for_every_item(size, count, drop):
+    queue = Handoff(size, drop=drop)
+    threading.Thread(target=lambda: ([queue.put(item) for item in range(count)], queue.end())).start()
+    taken = list(iter(queue.get, None))
+    assert taken == sorted(set(taken))
+    assert len(taken) + queue.dropped == count
+    assert drop or queue.dropped == 0
+    assert not count or taken[-1] == count - 1
