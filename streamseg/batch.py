@@ -16,7 +16,7 @@ from .job import Job, Summary
 from .sinks import Sink
 from .sinks.outputs import Outputs, check_apart
 from .sources import Source, SourceOptions
-from .sources.address import Address, Kind, locate
+from .sources.address import STDIN, Address, Kind, locate
 from .stream import Stream, split_settings
 
 
@@ -77,7 +77,9 @@ class Plan:
                 extra.append(watch(stream))
             return stream
 
-        return Job(self.name, start, lambda stream: [*self.outputs.sinks(stream.fps), *extra])
+        return Job(
+            self.name, start, lambda stream: [*self.outputs.sinks(stream.fps, endless=stream.piped), *extra]
+        )
 
 
 def make_plans(
@@ -91,7 +93,7 @@ def make_plans(
         except SourceError as error:
             found.append(SourceError(str(error)))
     addresses = [source for source in found if isinstance(source, Address)]
-    if sum(address.target == "pipe:0" for address in addresses) > 1:
+    if addresses.count(STDIN) > 1:
         raise SourceError("only one source can be stdin")
     names = [s.name if isinstance(s, Address) else f"source {place}" for place, s in enumerate(found, 1)]
     labels = [

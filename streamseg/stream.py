@@ -40,7 +40,7 @@ def segment(
     waited for and raises when read.
     """
     stream = Stream(source, *split_settings(preset, config, settings))
-    if not stream.options.wait and not stream._reader.piped:
+    if not stream.options.wait and not stream.piped:
         stream.prepare()
     return stream
 
@@ -92,6 +92,10 @@ class Stream:
     def live(self) -> bool:
         """Whether frames come in real time, whatever the caller does."""
         return self._reader.live
+
+    @property
+    def piped(self) -> bool:
+        return self._reader.piped
 
     @property
     def drops(self) -> bool:

@@ -55,7 +55,8 @@ def test_outputs_that_would_collide(clips, outputs, cause):
 
 _ON_RAY = """
 import subprocess, sys, ray
-cluster = ray.init("local", num_cpus=2, include_dashboard=False, object_store_memory=80_000_000, _temp_dir=sys.argv[1])
+cluster = ray.init("local", num_cpus=2, include_dashboard=False,
+                   object_store_memory=80_000_000, _temp_dir=sys.argv[1])
 command = [sys.executable, "-m", "streamseg", "run", "--ray", cluster.address_info["address"], *sys.argv[2:]]
 sys.exit(subprocess.call(command))
 """

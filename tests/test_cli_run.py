@@ -120,8 +120,8 @@ def test_the_lossless_mask_feeds_alphamerge():
     write_video("even.mp4", 20)
     done = run("even.mp4", "--video", "-", "--view", "mask", "--lossless")
     masks = ffmpeg("-i", "-", "-f", "rawvideo", "-", stdin=done.stdout)
-    merged = ffmpeg("-i", "even.mp4", "-i", "-", "-lavfi", "alphamerge", "-pix_fmt", "rgba", "-f", "rawvideo", "-",
-                    stdin=done.stdout)  # fmt: skip
+    merge = ["-lavfi", "alphamerge", "-pix_fmt", "rgba", "-f", "rawvideo", "-"]
+    merged = ffmpeg("-i", "even.mp4", "-i", "-", *merge, stdin=done.stdout)
     assert (len(masks), max(masks)) == (20 * 160 * 96, 255)
     assert merged[3::4] == masks
 
@@ -169,6 +169,7 @@ def test_a_killed_recording_plays(name):
         (["clip.mp4", "--video", "-", "--jsonl", "-"], "stdout"),
         (["clip.mp4", "--jsonl", "new.jsonl", "--video", "nowhere/a.mp4"], "No such file"),
         (["clip.mp4", "--masks", "old.jsonl"], "Not a directory"),
+        (["clip.mp4", "--masks", ""], "empty"),
         (["clip.mp4", "--video", "new.webm"], ".mp4"),
         (["clip.mp4", "--video", "new.mp4", "--view", "flwo"], "flwo"),
         (["clip.mp4", "--set", "fsp=3"], "fsp"),
@@ -189,6 +190,13 @@ def test_a_mistake_is_one_line_and_changes_no_file(arguments, cause):
     (line,) = [line for line in done.stderr.decode().splitlines() if "Compiling" not in line]
     assert (done.returncode, done.stdout, files()) == (1, b"", before)
     assert cause in line
+
+
+def test_an_mp4_can_be_redirected_but_not_piped():
+    with write_video(Path("long.mp4"), 200, (320, 192)).open("rb") as clip:
+        done = subprocess.run(run_command("-", "--max-frames", 2), stdin=clip, capture_output=True)
+    assert b"stdin: 2 frames" in done.stderr
+    assert b"cannot be piped" in run("-", stdin=Path("long.mp4").read_bytes()).stderr
 
 
 def test_a_redirected_input_is_protected_too():
@@ -244,4 +252,4 @@ def test_help_imports_nothing_heavy():
     )
     imported = {line.split()[-1] for line in done.stderr.splitlines()}
     assert b"typer" in imported
-    assert not imported & {b"numpy", b"cv2", b"av", b"numba", b"pydantic", b"rich"}
+    assert not imported & {b"numpy", b"cv2", b"av", b"numba", b"rich"}

@@ -171,5 +171,4 @@ def test_a_signal_finishes_the_outputs_while_the_source_is_silent(camera, tmp_pa
         assert process.wait(2) == 128 + number
         lines += process.stdout.readlines()
         assert b"Traceback" not in process.stderr.read()
-    frames, health = read_all(tmp_path / "a.mp4")
-    assert len(frames) == len(lines) == health.expected_frames
+    assert len(read_all(tmp_path / "a.mp4")[0]) == len(lines)

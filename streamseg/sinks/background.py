@@ -7,7 +7,7 @@ from ..handoff import Handoff
 from ..result import Result
 from .base import Sink
 
-_QUEUE = 2
+_QUEUE = 1
 _LIVE_QUEUE = 8
 """Results that wait for a live source's output: enough to ride out a hiccup of the disk."""
 

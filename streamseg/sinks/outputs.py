@@ -30,6 +30,11 @@ class Outputs:
     rle: bool = False
     overwrite: bool = False
 
+    def __post_init__(self) -> None:
+        for kind, target in self.targets.items():
+            if not os.fspath(target):  # As an unset shell variable gives; it must not mean this folder.
+                raise OutputError(f"the path for {kind} is empty")
+
     @property
     def targets(self) -> dict[str, Target]:
         given = {"jsonl": self.jsonl, "video": self.video, "masks": self.masks}
@@ -47,7 +52,7 @@ class Outputs:
         paths: dict[str, Any] = {kind: change(os.fspath(target)) for kind, target in self.targets.items()}
         return dataclasses.replace(self, **paths)
 
-    def sinks(self, fps: float | None = None) -> list[Sink]:
+    def sinks(self, fps: float | None = None, *, endless: bool = False) -> list[Sink]:
         """Check that each output can be written. Nothing is touched until a sink has a result."""
         sinks: list[Sink] = []
         overwrite = self.overwrite
@@ -55,7 +60,14 @@ class Outputs:
             sinks.append(JsonLinesSink(self.jsonl, points=self.points, rle=self.rle, overwrite=overwrite))
         if self.video is not None:
             sinks.append(
-                VideoSink(self.video, view=self.view, lossless=self.lossless, fps=fps, overwrite=overwrite)
+                VideoSink(
+                    self.video,
+                    view=self.view,
+                    lossless=self.lossless,
+                    fps=fps,
+                    endless=endless,
+                    overwrite=overwrite,
+                )
             )
         if self.masks is not None:
             sinks.append(MaskSink(self.masks, overwrite=overwrite))

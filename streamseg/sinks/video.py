@@ -18,6 +18,8 @@ _TICKS = 90_000
 """Timestamps per second."""
 _USUAL_FPS = 30
 _KEYFRAME_SECONDS = 2
+_LARGE = 1280 * 720
+"""Pixels above which encoding time matters more than the size of the file."""
 _BT601, _LIMITED_RANGE = 6, 1
 """FFmpeg's tags for the YUV that OpenCV makes."""
 _H264_CONTAINERS = {
@@ -36,6 +38,7 @@ class VideoSink:
     """Keeps each frame's timestamp, and the first frame's size and display aspect.
 
     `fps` is the nominal rate for the header. Without it, the first frame is held until the second shows it.
+    A recording that is `endless`, as a live source's always is, gets no index.
     """
 
     def __init__(
@@ -45,9 +48,11 @@ class VideoSink:
         view: str = "overlay",
         lossless: bool = False,
         fps: float | None = None,
+        endless: bool = False,
         overwrite: bool = False,
     ) -> None:
         self._view, self._lossless, self._fps = view.replace("-", ""), lossless, fps
+        self._endless = endless
         if self._view not in VIEWS:
             raise OutputError(f"unknown view {view!r}: choose {', '.join(VIEWS)}")
         self._file = OutputFile(target, overwrite=overwrite)
@@ -95,8 +100,10 @@ class VideoSink:
         grey = self._lossless and self._view == "mask"
         image = result.mask.view(np.uint8) * np.uint8(255) if grey else draw(result, self._view)
         if self._encoder is None:
+            endless = self._endless or result.age is not None
+            fps = self._fps or _USUAL_FPS
             self._encoder = _Encoder(
-                self._file, self._format, self._lossless, image, result.pixel_aspect, self._fps or _USUAL_FPS
+                self._file, self._format, endless, self._lossless, image, result.pixel_aspect, fps
             )
         self._encoder.write(image, result.pixel_aspect, result.timestamp)
 
@@ -105,11 +112,18 @@ class _Encoder:
     """One video track in one container, shaped after its first picture."""
 
     def __init__(
-        self, file: OutputFile, muxer: str, raw: bool, first: np.ndarray, pixel_aspect: float, fps: float
+        self,
+        file: OutputFile,
+        muxer: str,
+        endless: bool,
+        raw: bool,
+        first: np.ndarray,
+        pixel_aspect: float,
+        fps: float,
     ) -> None:
         self._raw, self._shape, self._aspect = raw, first.shape, pixel_aspect
         self._bytes = _Bytes(file)
-        options = _muxer_options(muxer, self._bytes.seekable())
+        options = _muxer_options(muxer, seekable=self._bytes.seekable(), endless=endless)
         self._container = av.open(self._bytes, "w", muxer, container_options=options, buffer_size=1 << 20)
         rate = Fraction(max(fps, 0.01)).limit_denominator(1001)
         self._track = track = self._container.add_stream("rawvideo" if raw else "libx264", rate)
@@ -125,7 +139,8 @@ class _Encoder:
             coder.colorspace, coder.color_range = _BT601, _LIMITED_RANGE
             coder.gop_size = max(round(_KEYFRAME_SECONDS * fps), 1)
             # zerolatency: x264 otherwise holds 41 frames back, from a player and from a killed recording.
-            coder.options = {"preset": "superfast", "tune": "zerolatency", "crf": "22"}
+            preset = "ultrafast" if width * height > _LARGE else "superfast"
+            coder.options = {"preset": preset, "tune": "zerolatency", "crf": "23"}
         self._step = max(round(_TICKS / rate), 1)
         self._pts: int | None = None
 
@@ -139,7 +154,7 @@ class _Encoder:
                     image, 0, image.shape[0] % 2, 0, image.shape[1] % 2, cv2.BORDER_REPLICATE
                 )
             image = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
-        frame = av.VideoFrame.from_numpy_buffer(image, str(coder.pix_fmt))
+        frame = av.VideoFrame.from_ndarray(image, format=str(coder.pix_fmt))
         # Rounded down, so that a filter that pairs this with the source never takes the frame before.
         pts = math.floor(timestamp * _TICKS + 1e-3)
         self._pts = max(pts, 0) if self._pts is None else pts if pts > self._pts else self._pts + self._step
@@ -191,14 +206,18 @@ class _Bytes:
             raise self._error
 
 
-def _muxer_options(muxer: str, seekable: bool) -> dict[str, str]:
+def _muxer_options(muxer: str, *, seekable: bool, endless: bool) -> dict[str, str]:
     """Options with which what is written so far is playable."""
+    indexed = seekable and not endless  # Until it is written, an index grows in memory with every frame.
     options = {"flush_packets": "1"}
-    if muxer in ("mp4", "mov") and seekable:
-        # Fragments while it grows, an ordinary indexed file once it is closed.
-        return options | {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": "250000"}
     if muxer in ("mp4", "mov"):
-        return options | {"movflags": "frag_every_frame+delay_moov+default_base_moof"}
+        # A hybrid file is in fragments while it grows, and an ordinary one once it is closed.
+        flags = "delay_moov+" + ("hybrid_fragmented" if indexed else "default_base_moof+skip_trailer")
+        if seekable:
+            return options | {"movflags": flags, "frag_duration": "250000"}
+        return options | {"movflags": f"{flags}+frag_every_frame"}
+    if muxer == "nut":
+        return options | {"write_index": str(int(indexed))}
     return options | ({"cluster_time_limit": "250"} if muxer == "matroska" else {})
 
 

@@ -42,6 +42,10 @@ class Address:
     """What is read from the disk, in order."""
 
 
+STDIN = Address(Kind.PIPE, "stdin", "fd:", (Path("/dev/stdin"),))
+"""Unlike pipe:, FFmpeg's fd: can seek when stdin is a file."""
+
+
 def is_image(source: Any) -> bool:
     """Whether this is the path of a still picture, going by its name."""
     if not isinstance(source, str | os.PathLike) or is_url(os.fspath(source)):
@@ -69,7 +73,7 @@ def locate(source: Source | Address, options: SourceOptions) -> Address | None:
     if options.input_format in _DEVICES:
         return Address(Kind.CAMERA, f"{options.input_format} {text}", text)
     if text == "-":
-        return Address(Kind.PIPE, "stdin", "pipe:0", (Path("/dev/stdin"),))
+        return STDIN
     if text.startswith("file://"):
         return _on_disk(url2pathname(urlsplit(text).path))
     if is_url(text):

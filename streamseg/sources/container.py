@@ -141,7 +141,7 @@ def _explain(error: av.FFmpegError, address: Address) -> SourceError:
     if address.kind is Kind.FILE and address.files[0].exists() and not address.files[0].stat().st_size:
         return SourceError("the file is empty")
     if isinstance(error, ValueError | EOFError):
-        hint = " (raw video needs its size stated, and plain MP4 cannot be piped)"
+        hint = " (raw video needs its size stated)"
         return SourceError(
             "it is not a video, or is truncated or damaged" + (hint if address.kind is Kind.PIPE else "")
         )

@@ -49,7 +49,10 @@ class Converter:
 
 def _display_matrix(frame: av.VideoFrame) -> np.ndarray:
     """float (2, 2), up to scale: a stored pixel (x, y) is shown at (x, y) @ matrix."""
-    data = frame.side_data.get("DISPLAYMATRIX")
+    try:
+        data = frame.side_data.get("DISPLAYMATRIX")
+    except ValueError:  # PyAV 17 cannot list side data that includes EXIF, but still gives the angle.
+        return cv2.getRotationMatrix2D((0, 0), -frame.rotation, 1)[:, :2]
     return (
         np.eye(2)
         if data is None

@@ -95,7 +95,8 @@ class Connection:
         if self._timed:
             # Only a file is probed for long enough to guess. A "rate" of 1000 or more is a time base.
             guessed = track.guessed_rate if self._address.kind is Kind.FILE else None
-            rates = (guessed, track.average_rate, None if self.live else track.guessed_rate)
+            stated = (track.average_rate, track.codec_context.framerate)
+            rates = (guessed, *stated, None if self.live else track.guessed_rate)
             return next((float(rate) for rate in rates if rate and rate < 1000), None)
         if self.live:
             return None
@@ -157,6 +158,10 @@ class Connection:
                 yield frame
         if self._stop.is_set():
             return
+        if self._format == "mov" and self._address.kind is Kind.PIPE and self._health.mode is None:
+            raise SourceError(
+                "an MP4 or MOV with its index at the end cannot be piped; name the file instead"
+            )
         self._health.truncated |= progress.fell_short(self._health.damaged > damaged_before_last)
         if threaded and shown < newest:
             yield from self._decode_tail(shown, in_flight)

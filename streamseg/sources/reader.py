@@ -22,7 +22,7 @@ from .stalls import StallWatch
 
 _log = logging.getLogger("streamseg")
 
-_READ_AHEAD = 3
+_READ_AHEAD = 2
 """Frames queued when none may be dropped."""
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 2.0
 """Seconds between attempts to reconnect; the pause doubles from one to the other."""
