@@ -11,6 +11,7 @@ import weakref
 from typing import Any, Self
 
 from .config import Config, load_config
+from .install import warn_of_double_opencv
 from .result import Result
 from .segmenter import Segmenter, warm_up
 from .sources import Frame, Health, Source, SourceOptions, State, open_reader
@@ -63,6 +64,7 @@ class Stream:
     """The results of one source. Closing it, or dropping the last reference to it, releases the source."""
 
     def __init__(self, source: Source | Address, config: Config, options: SourceOptions) -> None:
+        warn_of_double_opencv()
         self.segmenter = Segmenter(config=config)
         self.options = options
         self._reader = open_reader(source, options, config.fps)

@@ -193,10 +193,10 @@ def test_a_mistake_is_one_line_and_changes_no_file(arguments, cause):
 
 
 def test_an_mp4_can_be_redirected_but_not_piped():
-    with write_video(Path("long.mp4"), 200, (320, 192)).open("rb") as clip:
+    with write_video(Path("long.mov"), 30, codec="qtrle", pixels="rgb24").open("rb") as clip:
         done = subprocess.run(run_command("-", "--max-frames", 2), stdin=clip, capture_output=True)
     assert b"stdin: 2 frames" in done.stderr
-    assert b"cannot be piped" in run("-", stdin=Path("long.mp4").read_bytes()).stderr
+    assert b"cannot be piped" in run("-", stdin=Path("long.mov").read_bytes()).stderr
 
 
 def test_a_redirected_input_is_protected_too():

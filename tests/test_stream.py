@@ -1,10 +1,12 @@
 """`segment()` as a Python caller meets it."""
 
+import multiprocessing
 import subprocess
 import sys
 import threading
 import time
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -13,6 +15,7 @@ from media import QUICK, eventually, number_of, numbered, segment, source_thread
 
 import streamseg
 from streamseg.handoff import Handoff
+from streamseg.install import warn_of_double_opencv
 
 
 def test_a_file_gives_what_a_segmenter_gives_on_its_frames(tmp_path):
@@ -141,6 +144,29 @@ def test_cv2_is_loaded_before_av(module):
     watch = "sys.addaudithook(lambda event, a: event == 'import' and a[0] in ('av', 'cv2') and print(a[0]))"
     code = f"import sys; {watch}; import streamseg.{module}"
     assert subprocess.check_output([sys.executable, "-c", code]).split()[0] == b"cv2"
+
+
+@pytest.mark.parametrize("headless", [True, False])
+def test_a_double_install_of_opencv_is_pointed_out_if_it_cost_the_windows(
+    tmp_path, monkeypatch, caplog, headless
+):
+    (tmp_path / "opencv_python-5.0.dist-info").mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(cv2.version, "headless", headless)
+    warn_of_double_opencv.cache_clear()
+    segment([])
+    assert ("pip uninstall" in caplog.text) == headless
+
+
+def areas(path):
+    return [int(result.mask.sum()) for result in segment(path)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_a_forked_child_can_segment_too(tmp_path):
+    here = areas(write_video(tmp_path / "a.mp4", 10))
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(areas, [tmp_path / "a.mp4"]).get(60) == here
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)

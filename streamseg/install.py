@@ -1,0 +1,22 @@
+"""Notices a fault of the installation that would otherwise show far from its cause."""
+
+import functools
+import logging
+from importlib import metadata
+
+import cv2
+
+
+@functools.cache
+def warn_of_double_opencv() -> None:
+    """OpenCV's builds share one folder, so ours may have replaced the one that gave a user `cv2.imshow`."""
+    if not getattr(getattr(cv2, "version", None), "headless", False):
+        return
+    for name in ("opencv-python", "opencv-contrib-python"):
+        if any(metadata.distributions(name=name)):
+            logging.getLogger("streamseg").warning(
+                "opencv-python-headless has overwritten %s, so cv2.imshow is gone. To get it back: "
+                "pip uninstall -y opencv-python-headless && pip install --force-reinstall --no-deps %s",
+                name,
+                name,
+            )
