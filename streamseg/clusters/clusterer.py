@@ -6,6 +6,7 @@ from ..config import Config
 from ..motion.tracks import Tracker
 from ..picture import Picture
 from ..superpixels.graph import Superpixels
+from . import cues
 from .best_first import merge_best_first
 from .hoof import histories
 from .identity import Identities
@@ -52,16 +53,22 @@ class Clusterer:
         x, y = np.rint(window[:, -1].T).astype(np.intp)
         homes = superpixels.labels[working_index(y, height, h), working_index(x, width, w)]
 
+        x, y = np.rint(superpixels.centre.T).astype(np.intp)
+        moving = objects[y, x].astype(np.int32)
         origins = self._identities.origins(superpixels, flow)
         if config.merging == "six-steps":
             hoof = histories(tracks.steps, homes, len(superpixels), config.hoof_bins)
             groups = merge_in_order(superpixels, hoof, config)
         else:
-            groups = merge_best_first(superpixels, config)
+            # Where points are lost wholesale the flow is wrong, and so is all that rests on it.
+            trust = tracks.survival**2
+            looks = cues.looks(picture.grey, superpixels, config)
+            boundaries = cues.boundaries(superpixels, smooth_flow, origins, moving, trust, config)
+            hoof = histories(tracks.steps, np.arange(len(homes)), len(homes), config.hoof_bins)
+            groups = merge_best_first(superpixels, looks, boundaries, hoof, homes, trust, config)
         clusters = self._identities.update(superpixels, groups, origins).take(groups)
 
-        x, y = np.rint(superpixels.centre.T).astype(np.intp)
-        partition = Partition(superpixels.labels.copy(), clusters, objects[y, x], superpixels.size.copy())
+        partition = Partition(superpixels.labels, clusters, moving, superpixels.size)
         return Clusters(
             picture.input_shape,
             window[:, -1].copy(),

@@ -12,8 +12,9 @@ def histories(steps: np.ndarray, groups: np.ndarray, count: int, bins: int) -> n
     x, y = steps[..., 0], steps[..., 1]
     direction = np.floor(np.arctan2(y, x) * (bins / (2 * np.pi))).astype(np.intp) % bins
     index = (groups[:, None] * frames + np.arange(frames)) * bins + direction
-    sums = np.bincount(index.ravel(), np.hypot(x, y).ravel(), count * frames * bins)
-    return sums.astype(np.float32).reshape(count, frames, bins)
+    sums = np.zeros(count * frames * bins, np.float32)
+    np.add.at(sums, index.ravel(), np.sqrt(x * x + y * y, dtype=np.float32).ravel())
+    return sums.reshape(count, frames, bins)
 
 
 def normalised(hoof: np.ndarray) -> np.ndarray:

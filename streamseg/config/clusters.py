@@ -25,8 +25,24 @@ class ClusterSettings(Settings):
     merging: Literal["best-first", "six-steps"] = "best-first"
     """Merge the fine superpixels best pair first, or coarse ones by the clustering paper's six steps."""
 
-    merge_limit: float = Field(2.0, gt=0, le=1000)
-    """Best-first: the highest cost at which two regions merge. Higher gives fewer, larger clusters."""
+    merge_limit: float = Field(0.25, gt=0, le=100)
+    """Best-first: the highest cost at which two regions merge. Lower gives more, smaller clusters."""
+    merge_texture: float = Field(2.0, ge=0, le=100)
+    """Best-first: weight of a difference in how strongly two regions are textured."""
+    merge_grain: float = Field(5.0, ge=0, le=100)
+    """Best-first: weight of a difference in the direction of their texture."""
+    merge_boundary: float = Field(0.055, ge=0, le=100)
+    """Best-first: weight of the colour step along their boundary."""
+    merge_motion: float = Field(5.0, ge=0, le=100)
+    """Best-first: weight of the jump in flow along their boundary."""
+    merge_hoof: float = Field(1.0, ge=0, le=100)
+    """Best-first: weight of a difference in their HOOF histories."""
+    merge_memory: float = Field(2.0, ge=0, le=100)
+    """Best-first: weight of the previous frame's clusters. Higher is steadier, and slower to change."""
+    merge_objects: float = Field(10.0, ge=0, le=1000)
+    """Best-first: weight of the moving objects, each of which tends to become one cluster."""
+    merge_tidying: int = Field(2, ge=0, le=20)
+    """Best-first: rounds in which a superpixel at a cluster's edge may change sides."""
 
     coarse_superpixels: int = Field(50, ge=2, le=2000)
     """Six steps: K, about how many superpixels the merging starts from."""

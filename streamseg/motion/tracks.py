@@ -28,6 +28,8 @@ class Tracks:
     """int64 (N,), rising."""
     positions: np.ndarray
     """float32 (N, T_f + 1, 2) in working pixels, oldest first. A young point's first one is repeated."""
+    survival: float = 0.0
+    """The share of the previous frame's points that were followed into this one."""
 
     @property
     def steps(self) -> np.ndarray:
@@ -71,7 +73,7 @@ class Tracker:
         kept, count = _refill(old.ids, old.positions, moved, found, candidates, flow, crowd, ids, positions)
         ids[kept:count] = np.arange(self._next_id, self._next_id + count - kept)
         self._next_id += count - kept
-        self._grey, self._tracks = grey.copy(), Tracks(ids[:count], positions[:count])
+        self._grey, self._tracks = grey, Tracks(ids[:count], positions[:count], kept / max(len(moved), 1))
         return self._tracks
 
 
