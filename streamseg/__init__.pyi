@@ -13,7 +13,7 @@ from .objects.result import MovingObject as MovingObject
 from .result import Result as Result
 from .result import Status as Status
 from .segmenter import Segmenter as Segmenter
-from .segmenter import warm_up as warm_up
 from .sources import State as State
 from .stream import Stream as Stream
 from .stream import segment as segment
+from .warmup import warm_up as warm_up

@@ -51,6 +51,13 @@ class Picture:
         """Working-size (..., 2) points as float32 input pixels."""
         return ((points + 0.5) * self.scale - 0.5).astype(np.float32)
 
+    def matrix_to_input(self, matrix: np.ndarray) -> np.ndarray:
+        """A 3x3 map between working pixels as one between input pixels."""
+        sx, sy = self.scale
+        enlarge = np.array([[sx, 0, (sx - 1) / 2], [0, sy, (sy - 1) / 2], [0, 0, 1]])
+        matrix = enlarge @ matrix @ np.linalg.inv(enlarge)
+        return matrix / matrix[2, 2]
+
 
 def checked_frame(frame: Any, *, copy: bool) -> np.ndarray:
     """Return a uint8 BGR or grey frame as contiguous BGR, or say what is wrong with it."""

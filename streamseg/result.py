@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .clusters.result import Clusters
+from .foreground.odds import probability
 from .objects.result import Foreground, MovingObject
 
 if TYPE_CHECKING:
@@ -39,8 +40,13 @@ class Layers:
     """int32 (h, w): each pixel's superpixel, 0..K-1."""
     smooth_flow: np.ndarray
     """float32 (K, 2): each superpixel's boundary-aware flow."""
-    evidence: np.ndarray
-    """float32 (h, w): belief in 0..1 that the pixel moves, before objects are verified."""
+    odds: np.ndarray
+    """float32 (h, w): log-odds that the pixel moves, before objects are verified."""
+
+    @property
+    def evidence(self) -> np.ndarray:
+        """float32 (h, w): `odds` as belief in 0..1."""
+        return probability(self.odds)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -13,9 +13,10 @@ from typing import Any, Self
 from .config import Config, load_config
 from .install import warn_of_double_opencv
 from .result import Result
-from .segmenter import Segmenter, warm_up
+from .segmenter import Segmenter
 from .sources import Frame, Health, Source, SourceOptions, State, open_reader
 from .sources.address import Address
+from .warmup import warm_up
 
 _SLOW_START = 2.0
 """Seconds of warming up after which it must be compiling, not loading."""

@@ -28,7 +28,7 @@ def bench(
 
     from ..evaluation.tables import markdown
     from ..evaluation.timing import Race
-    from ..segmenter import warm_up
+    from ..warmup import warm_up
 
     chosen = build_config(preset, config, settings)
     frames = _read(source, max_frames)

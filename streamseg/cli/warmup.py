@@ -13,7 +13,7 @@ def warmup(preset: PresetOption = None, config: ConfigOption = None, settings: S
     Without options, this covers every preset.
     """
     from ..config import PRESETS
-    from ..segmenter import warm_up
+    from ..warmup import warm_up
 
     for name in [preset] if preset or config or settings else PRESETS:
         chosen, start = build_config(name, config, settings), time.perf_counter()

@@ -1,6 +1,6 @@
 """Settings of the boundary-aware flow paper's stages."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -10,9 +10,11 @@ from .base import Settings
 class EnergySettings(Settings):
     """Settings of the boundary-aware flow paper's stages."""
 
-    smoothing_contrast: float = Field(60.0, ge=0, le=1000)
+    smoothing_colours: Literal["lab", "rgb"] = "lab"
+    """The colours that Eq. 1 compares: weighted L'ab in hundreds, or the paper's RGB in 0..1."""
+    smoothing_contrast: float = Field(120.0, ge=0, le=1000)
     """Theta 1 of Eq. 1: how strongly a colour edge stops the flow smoothing."""
-    smoothing_reach: float = Field(0.99, gt=0, lt=1)
+    smoothing_reach: float = Field(0.997, gt=0, lt=1)
     """Theta 2 of Eq. 2: how far the flow smoothing spreads."""
     boundary_prior: bool = False
     """Favour places that motion boundaries have enclosed: Eq. 4 and the location term of Eq. 5."""
@@ -34,5 +36,12 @@ class EnergySettings(Settings):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "fast": {},
-    "paper": {"boundary_prior": True, "mixtures": True, "graph_cut": True},
+    "paper": {
+        "smoothing_colours": "rgb",
+        "smoothing_contrast": 60.0,
+        "smoothing_reach": 0.99,
+        "boundary_prior": True,
+        "mixtures": True,
+        "graph_cut": True,
+    },
 }

@@ -16,6 +16,18 @@ class MaskSettings(Settings):
     """Smallest object, as a share of the picture's area."""
     hold_time: float = Field(2.0, ge=0, le=3600)
     """Seconds for which an object that stops is still reported."""
+    motion_cues: bool = True
+    """Weigh each superpixel's motion against the camera's. The five settings below need this one."""
+    rigidity: bool = True
+    """Discount the motion that parallax in a still scene explains."""
+    background_model: bool = True
+    """Compare each pixel with a model of the still scene that follows the camera."""
+    colour_model: bool = True
+    """Complete objects by the colours that have been seen to move."""
+    feedback: float = Field(0.4, ge=0, le=0.9)
+    """The previous frame's belief's share in where objects are expected."""
+    verification: bool = True
+    """Report a region only while its evidence over time is that of a moving object."""
 
 
-PRESETS: dict[str, dict[str, Any]] = {"fast": {}, "paper": {}}
+PRESETS: dict[str, dict[str, Any]] = {"fast": {}, "paper": {"motion_cues": False}}

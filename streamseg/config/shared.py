@@ -26,12 +26,19 @@ class SharedSettings(Settings):
     """An image of any size whose non-black pixels are ignored in the same way."""
     working_size: int = Field(320, ge=64, le=2048)
     """Larger frames are shrunk to the area of a square with this side, in pixels."""
+    flow_refinement: int = Field(0, ge=0, le=20)
+    """Rounds of variational refinement after the optical flow's patch search."""
     superpixels: int = Field(2000, ge=16, le=20_000)
     """About how many fine superpixels cover a frame."""
-    lightness_weight: float = Field(1.0, gt=0, le=4)
+    slic_rounds: int = Field(2, ge=1, le=20)
+    """Rounds of SLIC for the fine superpixels."""
+    lightness_weight: float = Field(0.5, gt=0, le=4)
     """Weight m of L against a and b in the fine superpixels."""
-    compactness: float = Field(10.0, gt=0, le=100)
+    compactness: float = Field(8.0, gt=0, le=100)
     """SLIC's N_c for the fine superpixels: the colour distance that equals one grid step."""
 
 
-PRESETS: dict[str, dict[str, Any]] = {"fast": {"working_size": 200, "superpixels": 800}, "paper": {}}
+PRESETS: dict[str, dict[str, Any]] = {
+    "fast": {"working_size": 200, "superpixels": 800},
+    "paper": {"flow_refinement": 5, "slic_rounds": 5, "lightness_weight": 1.0, "compactness": 10.0},
+}

@@ -16,6 +16,13 @@ def edge_weights(superpixels: Superpixels, contrast: float) -> np.ndarray:
     return np.exp(np.sqrt(np.einsum("ij,ij->i", step, step)) * (-contrast / 255)) + _WEIGHT_FLOOR
 
 
+def lab_edge_weights(superpixels: Superpixels, contrast: float) -> np.ndarray:
+    """Eq. 1 on L'ab in hundreds, times the shared boundary's length. Shading parts an object less."""
+    weights = np.empty(len(superpixels.edges))
+    _lab_weights(superpixels.edges, superpixels.lab, superpixels.contact, contrast / 100, weights)
+    return weights
+
+
 class Smoother:
     """The row-normalised inverse of D - reach * W (Eq. 2 and 3), factorised once for many signals.
 
@@ -48,6 +55,18 @@ class Smoother:
         smooth = np.empty((count, len(columns)), np.float32)
         smooth[self._order] = (sides[1:] / sides[0]).T
         return smooth.reshape(values.shape)
+
+
+@kernel
+def _lab_weights(
+    edges: np.ndarray, lab: np.ndarray, contact: np.ndarray, rate: float, weights: np.ndarray
+) -> None:
+    for e in range(len(edges)):
+        a, b = edges[e, 0], edges[e, 1]
+        distance = np.sqrt(
+            (lab[a, 0] - lab[b, 0]) ** 2 + (lab[a, 1] - lab[b, 1]) ** 2 + (lab[a, 2] - lab[b, 2]) ** 2
+        )
+        weights[e] = contact[e] * np.exp(-np.float32(rate) * distance) + _WEIGHT_FLOOR
 
 
 @kernel

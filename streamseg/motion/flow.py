@@ -4,8 +4,16 @@ import cv2
 import numpy as np
 
 
-def backward_flow(grey: np.ndarray, previous: np.ndarray) -> np.ndarray:
-    """float32 (h, w, 2): where each pixel of `grey` was in `previous`, as a step."""
-    dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-    dis.setFinestScale(1)
-    return dis.calc(grey, previous, None)
+def backward_flow(
+    grey: np.ndarray, previous: np.ndarray, refinement: int = 0, guess: np.ndarray | None = None
+) -> np.ndarray:
+    """float32 (h, w, 2): where each pixel of `grey` was in `previous`, as a step.
+
+    Dense inverse search (Kroeger et al. 2016), down to half size. It also tries the steps of `guess`,
+    which it overwrites; these keep hold of small, fast things that its coarse levels miss.
+    """
+    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    search.setFinestScale(1)
+    search.setGradientDescentIterations(12)
+    search.setVariationalRefinementIterations(refinement)
+    return search.calc(grey, previous, guess)  # type: ignore[arg-type]

@@ -1,0 +1,92 @@
+"""The evidence that a superpixel moves, gathered along its path and smoothed within colour edges."""
+
+import math
+
+import numpy as np
+
+from ..motion.parallax import Parallax
+from ..superpixels.graph import Superpixels
+from ..superpixels.spreading import barrier, local_peak
+from .odds import Cues
+from .residuals import Residuals, length
+from .smoothing import Smoother
+
+_MEMORIES = np.array([0.6, 0.6, 0.15, 0.15, 0.3, 0.3])
+"""Seconds for which gated motion (x, y), ungated motion (x, y) and corners (all, strays) are summed."""
+_FLOOR = 0.5
+"""Working pixels per second that count as noise however steady the background is."""
+_PEAK_REACH = 0.43
+"""Share of the picture over which a fast thing makes slower motion look like its blur."""
+
+
+class MotionCues:
+    """Sums motion over time, so that noise cancels and slow things add up."""
+
+    COLUMNS = len(_MEMORIES)
+
+    def __init__(self) -> None:
+        self._frames = np.zeros(self.COLUMNS, np.float32)
+        self._seconds = np.zeros(self.COLUMNS, np.float32)
+
+    def update(
+        self,
+        superpixels: Superpixels,
+        residuals: Residuals,
+        smooth: Smoother,
+        parallax: Parallax,
+        carried: np.ndarray,
+        dt: float,
+    ) -> tuple[Cues, np.ndarray]:
+        """Return the cues, and the (K, COLUMNS) sums to carry to the next frame."""
+        keep = np.exp(-dt / _MEMORIES).astype(np.float32)
+        self._seconds = self._seconds * keep + np.float32(dt)
+        gated = residuals.own * residuals.gate[:, None]
+        sums = carried * keep + np.hstack(
+            [gated, residuals.own * residuals.inside[:, None], residuals.corners]
+        )
+        rates = sums[:, :4] / self._seconds[:4]
+        # Roots keep one fast limb from outweighing the body that it is smoothed with.
+        raw = np.column_stack(
+            [
+                np.sqrt(length(rates)),
+                rates[:, 2:],
+                gated / dt,
+                sums[:, 4:],
+                residuals.gate,
+                np.sqrt(residuals.loose),
+            ]
+        )
+        smoothed = smooth(raw, residuals.trust)
+        speed = smoothed[:, 0] ** 2
+        strays = smoothed[:, 6] / (smoothed[:, 5] + 0.1)
+        depth = min(max(math.log(parallax.spread / parallax.noise / 2.5 + 1e-6), 0), 2.5)
+        h, w = superpixels.labels.shape
+        x, y = superpixels.centre.T
+        margin = np.minimum(np.minimum(x, w - x), np.minimum(y, h - y)) / (h * w) ** 0.5
+        loose = np.minimum(
+            np.log1p(smoothed[:, 8] ** 2 / (parallax.noise + 0.02 * length(residuals.step))), 3
+        )
+        cues = {
+            "speed": np.sqrt(speed / (local_peak(superpixels, speed, _PEAK_REACH) + 2 * _usual(speed))),
+            "speed_n": _above_usual(speed),
+            "outline": _above_usual(barrier(superpixels, smoothed[:, 1:3], 0.0)),
+            "outline_now": _above_usual(barrier(superpixels, smoothed[:, 3:5], 0.3)),
+            "gate": smoothed[:, 7],
+            "strays": strays,
+            "loose": loose,
+            "parallax": np.full(len(speed), depth, np.float32),
+            "strays_in_parallax": depth * strays,
+            "loose_in_parallax": depth * loose,
+            "border": np.exp(-16 * margin),
+        }
+        return cues, sums
+
+
+def _usual(values: np.ndarray) -> float:
+    """What the background scores: a quantile that an object filling half the picture leaves alone."""
+    rank = len(values) * 2 // 5
+    return float(np.partition(values, rank)[rank]) + _FLOOR
+
+
+def _above_usual(values: np.ndarray) -> np.ndarray:
+    return np.minimum(np.log1p(values / _usual(values)), 3.5)

@@ -1,0 +1,77 @@
+"""What is left of each superpixel's flow once the camera's motion is taken out, and whether it is real."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..motion.estimator import Motion
+from ..superpixels.graph import Superpixels
+from .odds import probability
+from .warping import Warp, warp
+
+_GATE_MARGIN, _GATE_SOFTNESS = 1.0, 1.5
+"""In colour levels summed over channels: by how much the flow must fit better than the camera's motion."""
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Measurements on K superpixels. Steps lead back to the previous frame, in working pixels."""
+
+    step: np.ndarray
+    """float32 (K, 2): the mean flow."""
+    own: np.ndarray
+    """float32 (K, 2): that, less the camera's field."""
+    gate: np.ndarray
+    """float32 (K,) in 0..1: whether the flow explains the colours better than the camera's field does.
+
+    Flow bleeds from an object into plain background, where it explains nothing.
+    """
+    loose: np.ndarray
+    """float32 (K,): the gated distance from the flow to the nearest step that parallax allows."""
+    corners: np.ndarray
+    """float32 (K, 2): the weight of the corners matched here, and of those that parallax does not allow."""
+    trust: np.ndarray
+    """float32 (K,): how far the flow can be relied on."""
+    inside: np.ndarray
+    """float32 (K,): the share that was in view in the previous frame."""
+    disturbance: np.ndarray
+    """float32 (K,): the colour difference that the camera's field leaves."""
+    origin: Warp
+    """Where the pixels were, by the flow or the camera's field, whichever fits better."""
+
+
+def measure(superpixels: Superpixels, bgr: np.ndarray, motion: Motion, *, rigidity: bool) -> Residuals:
+    """Warp the previous frame by the flow and by the camera's field, and compare both with `bgr`."""
+    count = len(superpixels)
+    step = superpixels.mean(motion.flow)
+    field = motion.camera.at(superpixels.centre).astype(np.float32)
+    by_flow = warp(superpixels, bgr, motion.previous, motion.flow, field, np.ones(count, bool))
+    by_camera = warp(superpixels, bgr, motion.previous, motion.flow, field, np.zeros(count, bool))
+    inside = np.minimum(by_flow.inside, by_camera.inside)
+    gate = probability((by_camera.error - by_flow.error - _GATE_MARGIN) / _GATE_SOFTNESS) * inside
+
+    matches, parallax = motion.matches, motion.parallax
+    points = np.concatenate([superpixels.centre, matches.points])
+    steps = np.concatenate([step, matches.steps])
+    still = parallax.nearest_still(points, steps) if rigidity else motion.camera.at(points)
+    distance = length(steps - still)
+    allowed = 3 * parallax.noise + 0.03 * length(matches.steps) + 0.05
+    strays = matches.quality * np.clip(distance[count:] / allowed - 0.5, 0, 3)
+    homes = matches.read(superpixels.labels)
+    corners = np.column_stack([np.bincount(homes, weights, count) for weights in (matches.quality, strays)])
+    return Residuals(
+        step,
+        step - field,
+        gate,
+        (distance[:count] * gate).astype(np.float32),
+        corners.astype(np.float32),
+        (inside + 0.05) / (by_flow.error + 10),
+        inside,
+        by_camera.error,
+        by_flow.where(by_flow.error < by_camera.error, by_camera),
+    )
+
+
+def length(vectors: np.ndarray) -> np.ndarray:
+    """The lengths of (N, 2) vectors."""
+    return np.sqrt(vectors[:, 0] ** 2 + vectors[:, 1] ** 2)

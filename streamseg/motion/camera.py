@@ -1,0 +1,124 @@
+"""The camera's share of the flow: one smooth field, fitted robustly to matched corners."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..jit import kernel
+
+_TRIPLES = np.random.default_rng(0).random((48, 3))
+"""Fixed draws for the consensus search, so that the same input gives the same fit."""
+_TOLERANCE = 0.25
+"""Error, in working pixels, at which a match gives half a vote to a candidate motion."""
+_NOISE_FLOOR = 0.04
+"""Working pixels: no match is taken to be more exact than this."""
+_FREEDOM = np.array([100.0, 0.5, 0.5, 0.1, 0.1, 0.1])
+"""Prior size of each term of the field, relative to the whole motion. It tames extrapolation."""
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """A quadratic flow field, which holds any small rotation, zoom or moving plane, and rolling shutter."""
+
+    shape: tuple[int, int]
+    coefficients: np.ndarray
+    """float64 (6, 2): the step back to the previous frame is `terms(points) @ coefficients`."""
+
+    def at(self, points: np.ndarray) -> np.ndarray:
+        """The field at (N, 2) points."""
+        return terms(points, self.shape) @ self.coefficients
+
+    def homography(self) -> np.ndarray:
+        """The closest 3x3 matrix from the current frame's working pixels to the previous frame's."""
+        h, w = self.shape
+        points = np.array([(x * w, y * h) for x in (0.1, 0.5, 0.9) for y in (0.1, 0.5, 0.9)])
+        matrix, _ = cv2.findHomography(points, points + self.at(points))
+        return np.eye(3) if matrix is None else matrix
+
+
+def terms(points: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """(N, 6): 1, x, y, xx, xy, yy, with x and y from the picture's centre in half long sides."""
+    result = np.empty((len(points), 6))
+    _fill_terms(np.ascontiguousarray(points, np.float64), shape[0], shape[1], result)
+    return result
+
+
+def fit_camera(points: np.ndarray, steps: np.ndarray, weights: np.ndarray, shape: tuple[int, int]) -> Camera:
+    """Find the motion that most weight agrees on and refine it."""
+    basis = terms(points, shape)
+    total = np.cumsum(weights)
+    triples = np.searchsorted(total, _TRIPLES * total[-1])
+    corners = basis[triples, :3]
+    # A little ridge makes repeated or collinear draws harmless. The last candidate is a camera at rest.
+    candidates = np.zeros((len(triples) + 1, 3, 2))
+    across = corners.transpose(0, 2, 1)
+    candidates[:-1] = np.linalg.solve(across @ corners + np.diag([1e-9, 1e-5, 1e-5]), across @ steps[triples])
+    coefficients = np.zeros((6, 2))
+    coefficients[:3] = candidates[_most_agreed(basis, steps, weights, candidates)]
+    prior = 1 / (_FREEDOM * (np.abs(coefficients).sum() + 0.05)) ** 2
+    scale = 2 * _TOLERANCE + 0.05 * np.abs(coefficients).sum()
+    system = np.empty((6, 8))
+    for _ in range(5):
+        noise = max(_normal_equations(basis, steps, weights, coefficients, scale, system), _NOISE_FLOOR)
+        coefficients = np.linalg.solve(system[:, :6] + np.diag(prior * noise**2), system[:, 6:])
+        scale = 3 * noise
+    return Camera(shape, coefficients)
+
+
+@kernel
+def _fill_terms(points: np.ndarray, h: int, w: int, result: np.ndarray) -> None:
+    unit = 2 / max(h, w)
+    for i in range(len(points)):
+        x, y = (points[i, 0] - w / 2) * unit, (points[i, 1] - h / 2) * unit
+        result[i, 0], result[i, 1], result[i, 2] = 1, x, y
+        result[i, 3], result[i, 4], result[i, 5] = x * x, x * y, y * y
+
+
+@kernel
+def _squared_error(basis: np.ndarray, steps: np.ndarray, coefficients: np.ndarray, i: int) -> float:
+    u, v = steps[i, 0], steps[i, 1]
+    for term in range(len(coefficients)):
+        u -= basis[i, term] * coefficients[term, 0]
+        v -= basis[i, term] * coefficients[term, 1]
+    return u * u + v * v
+
+
+@kernel
+def _most_agreed(basis: np.ndarray, steps: np.ndarray, weights: np.ndarray, candidates: np.ndarray) -> int:
+    best, most = 0, -1.0
+    for c in range(len(candidates)):
+        candidate, votes = candidates[c], 0.0
+        for i in range(len(weights)):
+            allowed = _TOLERANCE**2 + 0.05**2 * (steps[i, 0] ** 2 + steps[i, 1] ** 2)
+            votes += weights[i] * allowed / (allowed + _squared_error(basis, steps, candidate, i))
+        if votes > most:
+            best, most = c, votes
+    return best
+
+
+@kernel
+def _normal_equations(
+    basis: np.ndarray,
+    steps: np.ndarray,
+    weights: np.ndarray,
+    coefficients: np.ndarray,
+    scale: float,
+    system: np.ndarray,
+) -> float:
+    """Fill `system` with one Geman-McClure reweighted fit, and return the inliers' RMS error."""
+    for a in range(6):
+        for b in range(8):
+            system[a, b] = 0
+    squares, total = 0.0, 1e-12
+    for i in range(len(weights)):
+        error = _squared_error(basis, steps, coefficients, i)
+        weight = weights[i] / (1 + error / scale**2) ** 2
+        squares += weight * error
+        total += weight
+        for a in range(6):
+            for b in range(6):
+                system[a, b] += weight * basis[i, a] * basis[i, b]
+            for b in range(2):
+                system[a, 6 + b] += weight * basis[i, a] * steps[i, b]
+    return np.sqrt(squares / total)

@@ -1,0 +1,135 @@
+"""What else a rigid scene may do: slide along epipolar lines, by an amount that depends on depth."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..jit import kernel
+from .camera import Camera, terms
+
+_NEAREST = 3.0
+"""A still thing may slide this many times as far as the background's upper fifth does."""
+_GROUND_MARGIN = 0.5
+"""A still thing below the horizon streams past at no less than this share of the ground's rate."""
+_MIN_MATCHES = 30
+"""With fewer, the scene is taken to be flat and the noise to be usual."""
+_USUAL_NOISE = 0.05
+_MIN_TRAVEL = 6.0
+"""The camera counts as travelling when the background slides this many times its noise."""
+
+
+@dataclass(frozen=True, eq=False)
+class Parallax:
+    """The differential epipolar constraint: a still point's step, crossed with its line, is a quadratic."""
+
+    camera: Camera
+    epipole: np.ndarray
+    """(3,): homogeneous, in the coordinates of `terms`."""
+    quadratic: np.ndarray
+    """(6,): the camera's rotation, crossed with the lines."""
+    noise: float = 0.0
+    """Median error of the background across the lines, in working pixels."""
+    spread: float = 0.0
+    """How far the background's upper fifth slides along them from the camera's field, in working pixels."""
+    ground: float = 0.0
+    """The ground's rate of expansion per unit below the horizon; 0 unless travelling along the view."""
+
+    def nearest_still(self, points: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """For (N, 2) points, the steps closest to `steps` that a still thing could have made."""
+        basis = terms(points, self.camera.shape)
+        along, across, direction = self._split(basis, steps)
+        limit = _NEAREST * self.spread
+        slide = np.clip(along, -limit, limit) - along
+        if self.ground:
+            # Whatever streams past more slowly than the ground would lie under it, or beyond infinity.
+            outward, below, distance = self._expansion(basis, steps)
+            least = _GROUND_MARGIN * abs(self.ground) * np.maximum(below, 0) * distance
+            shortfall = least - outward * np.sign(self.ground)
+            slide = np.where(shortfall > 0, -np.sign(self.ground * self.epipole[2]) * shortfall, slide)
+        return steps + slide[:, None] * direction + across[:, None] * direction[:, ::-1] * (1, -1)
+
+    def _split(self, basis: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """How far each step slides along its line and strays across it, and the line's direction."""
+        along, across, direction = np.empty(len(steps)), np.empty(len(steps)), np.empty((len(steps), 2))
+        _split(basis, steps, self.camera.coefficients, self.epipole, self.quadratic, along, across, direction)
+        return along, across, direction
+
+    def _expansion(self, basis: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each step away from the epipole, pan and tilt removed; its height below it; its distance."""
+        x, y = self.epipole[:2] / self.epipole[2]
+        _, qx, qy, qxx, qxy, qyy = self.quadratic / self.epipole[2]
+        turn = (qy + qxy * x + 2 * qyy * y, -(qx + 2 * qxx * x + qxy * y))
+        offset = basis[:, 1:3] - (x, y)
+        distance = np.hypot(*offset.T) + 1e-6
+        return np.einsum("ij,ij->i", steps - turn, offset) / distance, offset[:, 1], distance
+
+
+def fit_parallax(camera: Camera, points: np.ndarray, steps: np.ndarray, weights: np.ndarray) -> Parallax:
+    """Fit the constraint to weighted matches by reweighted least squares."""
+    if np.count_nonzero(weights > 1e-3) < _MIN_MATCHES:
+        return Parallax(camera, np.array([1.0, 0, 0]), camera.coefficients[:, 1], _USUAL_NOISE)
+    basis = terms(points, camera.shape)
+    (u, v), x, y = steps.T, basis[:, 1], basis[:, 2]
+    rows = np.column_stack([v, -u, u * y - v * x, basis])
+    size = np.hypot(*(steps - basis @ camera.coefficients).T)
+    size /= quantile(size, weights, 0.5) + 0.03
+    # Cap each match's leverage, or one fast object would choose the epipole that explains it away.
+    robust, capped = weights / (1 + (size / 2) ** 2), weights / (1 + (size / 8) ** 2)
+    for _ in range(4):
+        fit = Parallax(camera, *_solve((rows.T * robust) @ rows))
+        along, across, _ = fit._split(basis, steps)
+        noise = quantile(np.abs(across), weights, 0.5) + 0.01
+        agrees = 1 / (1 + (across / (3 * noise)) ** 2)
+        robust = capped * agrees**2
+    fit = replace(fit, noise=noise, spread=quantile(np.abs(along), weights * agrees, 0.8))
+    in_view = np.abs(fit.epipole[:2]) * max(camera.shape) < abs(fit.epipole[2]) * np.array(camera.shape[::-1])
+    if in_view.all() and fit.spread > _MIN_TRAVEL * noise:
+        outward, below, distance = fit._expansion(basis, steps)
+        low = below > 0.05
+        if np.count_nonzero(low) > 10:
+            rate, votes = outward[low] / (below * distance)[low], (weights * agrees)[low]
+            sign = np.sign(quantile(rate, votes, 0.5))
+            fit = replace(fit, ground=sign * max(quantile(sign * rate, votes, 0.25), 0.0))
+    return fit
+
+
+def quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:
+    """The value below which `share` of the weight lies."""
+    order = values.argsort()
+    total = weights[order].cumsum()
+    return float(values[order[total.searchsorted(share * total[-1])]])
+
+
+def _solve(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The epipole and quadratic of least error, among those whose lines have a mean squared length of 1."""
+    gram = gram / gram[3, 3]
+    quadratic = np.linalg.solve(gram[3:, 3:] + 1e-7 * np.eye(6), gram[3:, :3])
+    x, y = gram[3, 4], gram[3, 5]
+    depth = (gram[4, 4] + gram[5, 5] - x * x - y * y + 1e-3) ** -0.5
+    unit = np.array([[1, 0, x * depth], [0, 1, y * depth], [0, 0, depth]])
+    epipole = unit @ np.linalg.eigh(unit.T @ (gram[:3, :3] - gram[:3, 3:] @ quadratic) @ unit)[1][:, 0]
+    return epipole, quadratic @ epipole
+
+
+@kernel
+def _split(
+    basis: np.ndarray,
+    steps: np.ndarray,
+    field: np.ndarray,
+    epipole: np.ndarray,
+    quadratic: np.ndarray,
+    along: np.ndarray,
+    across: np.ndarray,
+    direction: np.ndarray,
+) -> None:
+    for i in range(len(steps)):
+        dx, dy = epipole[0] - epipole[2] * basis[i, 1], epipole[1] - epipole[2] * basis[i, 2]
+        inverse = 1 / np.sqrt(dx * dx + dy * dy + 1e-4)
+        u, v = steps[i, 0], steps[i, 1]
+        cross = v * dx - u * dy
+        for term in range(6):
+            u -= basis[i, term] * field[term, 0]
+            v -= basis[i, term] * field[term, 1]
+            cross -= basis[i, term] * quadratic[term]
+        along[i], across[i] = (u * dx + v * dy) * inverse, cross * inverse
+        direction[i, 0], direction[i, 1] = dx * inverse, dy * inverse

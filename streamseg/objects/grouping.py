@@ -1,0 +1,88 @@
+"""Which pieces of the mask belong to which track."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from .pieces import Pieces, groups_of
+from .track import Region, Track
+
+_CLAIM = 0.2
+"""A track claims a blob when it passes on this share of its own area or of the blob's."""
+_SPEED_SLACK = 8.0
+"""Working pixels per second by which the parts of one object may always differ."""
+_MIN_PIECES = 16
+"""Fewer pieces than this are never split."""
+_SEPARATION = 0.86
+"""Two motions must explain this share of a region's variance. Two halves of a turning thing explain 0.75."""
+
+
+def share_out(pieces: Pieces, tracks: Mapping[int, Track], dt: float) -> list[list[tuple[int, np.ndarray]]]:
+    """For each blob, its (track key, piece indices) parts. The key is 0 for a blob that no track claims."""
+    blobs = []
+    for members in groups_of(pieces.blob):
+        areas: dict[int, float] = {}
+        for key, area in zip(pieces.heir[members].tolist(), pieces.area[members].tolist(), strict=True):
+            areas[key] = areas.get(key, 0) + area
+        total = sum(areas.values())
+        claims = [
+            tracks[key]
+            for key, area in sorted(areas.items(), key=lambda item: -item[1])
+            if key in tracks and area > _CLAIM * min(total, tracks[key].region.area)
+        ]
+        claims = [track for track in claims if track.id] or claims[:1]
+        if len(claims) < 2:
+            blobs.append([(claims[0].key if claims else 0, members)])
+            continue
+        choice = _likeliest(pieces, members, claims, dt)
+        blobs.append([(claims[choice[part[0]]].key, members[part]) for part in groups_of(choice)])
+    return blobs
+
+
+def alike(first: complex, second: complex) -> bool:
+    """Whether two scene velocities could be those of one object."""
+    return abs(first - second) < _SPEED_SLACK + 0.5 * max(abs(first), abs(second))
+
+
+def belongs_with(part: Region, whole: Region) -> bool:
+    """Whether a separate blob is a fragment of a larger one: close by, and moving with it."""
+    gap = max(
+        part.box[0] - whole.box[2],
+        whole.box[0] - part.box[2],
+        part.box[1] - whole.box[3],
+        whole.box[1] - part.box[3],
+    )
+    return gap < 0.3 * whole.area**0.5 and alike(part.scene_velocity, whole.scene_velocity)
+
+
+def two_motions(pieces: Pieces, members: np.ndarray, dt: float) -> np.ndarray | None:
+    """If the pieces move as two bodies, which of them form the smaller one, as bool."""
+    if len(members) < _MIN_PIECES:
+        return None
+    weights = pieces.reliance[members] / pieces.reliance[members].sum()
+    steps = pieces.own[members] @ (1, 1j)
+    mean = weights @ steps
+    steps -= mean
+    variance = weights @ np.abs(steps) ** 2
+    side = (steps * np.exp(-0.5j * np.angle(weights @ steps**2))).real > 0
+    share = weights @ side
+    if not 0.15 < share < 0.85:
+        return None
+    first = (weights * side) @ steps / share
+    second = -first * share / (1 - share)
+    if abs(first - second) ** 2 * share * (1 - share) < _SEPARATION * variance or alike(
+        (mean + first) / dt, (mean + second) / dt
+    ):
+        return None
+    return side if share < 0.5 else ~side
+
+
+def _likeliest(pieces: Pieces, members: np.ndarray, claims: list[Track], dt: float) -> np.ndarray:
+    """Each piece's index in `claims`, by its motion, its place and whose it was."""
+    velocities = np.array([track.scene_velocity for track in claims])
+    places = np.array([track.region.centre + track.velocity * dt for track in claims])
+    scale = np.abs(velocities - velocities.mean()).mean() + _SPEED_SLACK
+    costs = np.minimum(np.abs((pieces.own[members] @ (1, 1j))[:, None] / -dt - velocities) / scale, 2)
+    costs += np.abs((pieces.centre[members] @ (1, 1j))[:, None] - places) / [track.radius for track in claims]
+    costs += 0.7 * (pieces.heir[members, None] != [track.key for track in claims])
+    return costs.argmin(axis=1)

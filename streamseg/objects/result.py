@@ -1,0 +1,135 @@
+"""The mask, labels and objects of one frame, enlarged to the input's size on demand."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..jit import kernel
+
+
+@dataclass(frozen=True)
+class MovingObject:
+    """One moving thing, in input pixels and seconds."""
+
+    id: int
+    box: tuple[int, int, int, int]
+    """x0, y0, x1, y1; half-open."""
+    area: int
+    centroid: tuple[float, float]
+    velocity: tuple[float, float]
+    """Pixels per second in the image."""
+    scene_velocity: tuple[float, float]
+    """Pixels per second with the camera's motion removed."""
+    age: float
+    """Seconds since it was first seen."""
+    confidence: float
+    """0..1; ranks true objects above false ones."""
+
+
+class Sighting(NamedTuple):
+    """The part of a MovingObject that does not depend on its full-size pixels."""
+
+    id: int
+    velocity: tuple[float, float]
+    scene_velocity: tuple[float, float]
+    age: float
+    confidence: float
+
+
+@dataclass(frozen=True, eq=False)
+class Foreground:
+    """The verdict at the working size (h, w), from which the input's size (H, W) follows."""
+
+    shape: tuple[int, int]
+    cover: np.ndarray
+    """uint8 (h, w): above 127 on the mask. The values around that place the edge between pixels."""
+    owners: np.ndarray
+    """uint16 (h, w): 1 + the index in `sightings`, or 0."""
+    sightings: tuple[Sighting, ...]
+    """By rising id."""
+
+    @classmethod
+    def empty(cls, shape: tuple[int, int], working_shape: tuple[int, int]) -> "Foreground":
+        return cls(shape, np.zeros(working_shape, np.uint8), np.zeros(working_shape, np.uint16), ())
+
+    @cached_property
+    def mask(self) -> np.ndarray:
+        return self._full_cover > 127
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        labels = np.zeros(self.shape, np.int32)
+        self._measure(labels)
+        return labels
+
+    @cached_property
+    def objects(self) -> tuple[MovingObject, ...]:
+        sums = self._measure(np.zeros((0, 0), np.int32))
+        return tuple(
+            MovingObject(seen.id, (x0, y0, x1, y1), area, (x / area, y / area), *seen[1:])
+            for seen, (area, x, y, x0, y0, x1, y1) in zip(self.sightings, sums[1:].tolist(), strict=True)
+            if area
+        )
+
+    def working_labels(self) -> np.ndarray:
+        """int32 (h, w): object ids at the working size."""
+        return self._ids.take(self.owners)
+
+    @property
+    def _ids(self) -> np.ndarray:
+        return np.array([0, *(seen.id for seen in self.sightings)], np.int32)
+
+    @cached_property
+    def _full_cover(self) -> np.ndarray:
+        return cv2.resize(self.cover, self.shape[::-1], interpolation=cv2.INTER_LINEAR)
+
+    def _measure(self, labels: np.ndarray) -> np.ndarray:
+        """Each owner's area, sums of x and y, and box. Fills `labels` unless it is empty."""
+        (height, width), (h, w) = self.shape, self.owners.shape
+        sums = np.zeros((len(self.sightings) + 1, 7), np.int64)
+        sums[:, 3:5] = width, height
+        if self.sightings:
+            # An enlarged edge may reach into a pixel that is off the mask at the working size.
+            owners = np.where(
+                self.cover > 127, self.owners, cv2.dilate(self.owners, np.ones((3, 3), np.uint8))
+            )
+            starts = np.searchsorted((2 * np.arange(width) + 1) * w // (2 * width), np.arange(w + 1))
+            rows = (2 * np.arange(height) + 1) * h // (2 * height)
+            _measure(self._full_cover, owners, rows, starts, self._ids, sums, labels)
+        return sums
+
+
+@kernel
+def _measure(
+    cover: np.ndarray,
+    owners: np.ndarray,
+    rows: np.ndarray,
+    starts: np.ndarray,
+    ids: np.ndarray,
+    sums: np.ndarray,
+    labels: np.ndarray,
+) -> None:
+    w = owners.shape[1]
+    for y in range(len(rows)):
+        row, column = owners[rows[y]], 0
+        while column < w:
+            owner, first = row[column], column
+            while column < w and row[column] == owner:
+                column += 1
+            if owner == 0:
+                continue
+            area, total, left, right = 0, 0, sums[owner, 3], sums[owner, 5]
+            for x in range(starts[first], starts[column]):
+                if cover[y, x] > 127:
+                    area, total, left, right = area + 1, total + x, min(left, x), max(right, x + 1)
+                    if labels.size:
+                        labels[y, x] = ids[owner]
+            if area:
+                sums[owner, 0] += area
+                sums[owner, 1] += total
+                sums[owner, 2] += area * y
+                sums[owner, 3], sums[owner, 5] = left, right
+                sums[owner, 4], sums[owner, 6] = min(sums[owner, 4], y), y + 1

@@ -1,0 +1,185 @@
+"""The whole algorithm: one frame in, one result out."""
+
+import copy as copying
+import os
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .clusters.clusterer import Clusterer
+from .clusters.result import Clusters
+from .config import Config, load_config
+from .errors import ConfigError
+from .foreground.masker import Masker
+from .foreground.smoothing import Smoother, edge_weights, lab_edge_weights
+from .motion.estimator import Motion, MotionEstimator
+from .objects.result import Foreground
+from .objects.tracker import ObjectTracker
+from .picture import Picture, checked_frame
+from .result import Layers, Result, Status
+from .superpixels.graph import Superpixels
+from .superpixels.slic import slic, weighted_lab
+from .timeline import Timeline
+from .zones import Zones
+
+_LIVE_SETTINGS = ("sensitivity", "min_size", "hold_time", "ignore", "ignore_mask")
+"""What `configure` can change in the middle of a stream."""
+
+
+class Segmenter:
+    """Segments one stream, a frame at a time, from that frame and earlier ones only.
+
+    Parameters
+    ----------
+    preset
+        "default", "fast" or "paper".
+    config
+        A Config, or the path of a TOML file of settings.
+    **settings
+        Any setting of Config. These win over the file, which wins over the preset.
+    """
+
+    def __init__(
+        self,
+        preset: str | None = None,
+        *,
+        config: Config | str | os.PathLike[str] | None = None,
+        **settings: Any,
+    ) -> None:
+        self.config = load_config(config, preset=preset, **settings)
+        self.stage_seconds: dict[str, float] = {}
+        """Processor time that each stage of the last `update` took on the calling thread."""
+        self._zones = Zones(self.config)
+        self._lap_start = 0.0
+        self.reset()
+
+    def configure(self, **settings: Any) -> None:
+        """Change `sensitivity`, `min_size`, `hold_time`, `ignore` or `ignore_mask`, keeping the objects."""
+        config = load_config(self.config, **settings)
+        if fixed := [key for key in settings if key not in _LIVE_SETTINGS]:
+            raise ConfigError(
+                f"setting {fixed[0]} needs a new Segmenter; only {', '.join(_LIVE_SETTINGS)} can change"
+            )
+        self._zones = Zones(config)
+        self.config = self._objects.config = config
+        if self._masker is not None:
+            self._masker.config = config
+
+    def reset(self) -> None:
+        """Start again as a new Segmenter would."""
+        self._timeline = Timeline(self.config.fps)
+        self._objects = ObjectTracker(self.config)
+        self._clusterer = Clusterer(self.config)
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget the scene, as after a gap in the stream. Indices go on, and ids are not reused."""
+        self._estimator = MotionEstimator(self.config.flow_refinement)
+        self._last: Result | None = None
+        self._forget_scene()
+
+    def update(self, frame: np.ndarray, timestamp: float | None = None, *, copy: bool = True) -> Result:
+        """Segment the next frame: uint8, (H, W, 3) in BGR order or (H, W) grey.
+
+        `timestamp` is in seconds; without it, time is the index over the `fps` setting. With `copy=False`
+        the result keeps the caller's array, which must then stay unchanged.
+        """
+        self.stage_seconds, self._lap_start = {}, time.thread_time()
+        frame = checked_frame(frame, copy=copy)
+        timeline = self._timeline
+        timeline.advance(timestamp)
+        picture = Picture.from_frame(frame, self.config.working_size)
+        if self._last is not None and self._last.foreground.shape != picture.input_shape:
+            self.restart()
+        last = self._last
+        repeats = timeline.repeats(picture.grey, allowed=last is not None and last.camera is not None)
+        self._lap("resize")
+        if last is None or not repeats:
+            last = self._last = self._segment(picture, timeline.take_step())
+        camera = np.eye(3) if repeats else copying.copy(last.camera)
+        # The result gets its own copies, so that nothing the caller does to it reaches the next one.
+        return replace(
+            last,
+            index=timeline.index,
+            timestamp=timeline.timestamp,
+            frame=frame,
+            camera=camera,
+            foreground=replace(last.foreground),
+            clusters=last.clusters,
+        )
+
+    def _segment(self, picture: Picture, dt: float) -> Result:
+        config, shape = self.config, picture.grey.shape
+        watched = self._zones.watched(shape)
+        moving = np.zeros(shape, np.uint8) if self._last is None else self._last.foreground.cover
+        motion = self._estimator.update(picture, dt, moving / np.float32(255), watched)
+        if motion is None and self._last is not None and self._last.camera is not None:
+            self._forget_scene()
+        self._lap("motion")
+
+        lab = weighted_lab(picture.bgr, config.lightness_weight)
+        labels, count = slic(lab, config.superpixels, config.compactness, config.slic_rounds)
+        superpixels = Superpixels.from_labels(labels, count, lab, picture.bgr)
+        self._lap("superpixels")
+
+        flow = np.zeros((*shape, 2), np.float32) if motion is None else motion.flow
+        weights = lab_edge_weights if config.smoothing_colours == "lab" else edge_weights
+        smooth = Smoother(
+            superpixels, weights(superpixels, config.smoothing_contrast), config.smoothing_reach
+        )
+        smooth_flow = smooth(superpixels.mean(flow))
+        self._lap("smoothing")
+
+        foreground, odds = Foreground.empty(picture.input_shape, shape), np.full(shape, -np.inf, np.float32)
+        if config.masks and motion is not None:
+            self._masker = self._masker or Masker(config, shape)
+            evidence = self._masker.update(picture, lab, superpixels, smooth, smooth_flow, motion, watched)
+            self.evidence, self.sp = evidence, superpixels
+            self._lap("masks")
+            foreground, odds = self._objects.update(picture, superpixels, evidence, motion), evidence.odds
+            self._lap("objects")
+            self._masker.settle(superpixels, foreground.cover > 127, self._objects.stale, dt)
+            self._lap("masks")
+
+        clusters = Clusters.empty(picture.input_shape, config.history)
+        if config.clusters:
+            step = 0.0 if motion is None else dt
+            clusters = self._clusterer.update(
+                picture, superpixels, flow, smooth_flow, foreground.working_labels(), step
+            )
+            self._lap("clusters")
+
+        camera = None if motion is None else picture.matrix_to_input(np.linalg.inv(motion.homography))
+        layers = Layers(flow, labels, smooth_flow, odds)
+        return Result(
+            0, 0.0, picture.bgr, self._status(motion, foreground), camera, clusters, foreground, layers
+        )
+
+    def _status(self, motion: Motion | None, foreground: Foreground) -> Status:
+        if not self.config.masks:
+            return Status.MASKS_OFF
+        if motion is None:
+            return (
+                Status.WARMING_UP
+                if self._last is None
+                else Status.SCENE_CUT
+                if self._estimator.cut
+                else Status.NO_TEXTURE
+            )
+        self._frames_followed += 1
+        if foreground.cover.max() > 127:
+            return Status.MOVING
+        return Status.STILL if self._frames_followed > 3 else Status.WARMING_UP
+
+    def _forget_scene(self) -> None:
+        self._masker: Masker | None = None
+        self._frames_followed = 0
+        self._objects.restart()
+        self._clusterer.restart()
+
+    def _lap(self, stage: str) -> None:
+        now = time.thread_time()
+        self.stage_seconds[stage] = self.stage_seconds.get(stage, 0.0) + now - self._lap_start
+        self._lap_start = now

@@ -1,0 +1,74 @@
+"""Ways for a value to spread from superpixel to superpixel."""
+
+import cv2
+import numpy as np
+
+from ..jit import kernel
+from .graph import Superpixels
+
+_SWEEPS = 4
+"""Passes over the edges, alternately forwards and backwards. Edges are in raster order, so few suffice."""
+
+
+def local_peak(superpixels: Superpixels, values: np.ndarray, reach: float) -> np.ndarray:
+    """float32 (K,): the largest value around, each fading by e over `reach` of the picture's size."""
+    peaks = values.astype(np.float32)
+    _spread_peaks(superpixels.edges, np.float32(np.exp(-1 / (reach * len(superpixels) ** 0.5))), peaks)
+    return peaks
+
+
+def barrier(superpixels: Superpixels, vectors: np.ndarray, toll: float) -> np.ndarray:
+    """float32 (K,): the least range of (K, 2) `vectors` on any path from the picture's border.
+
+    This minimum barrier distance (Strand et al. 2013) is small wherever the flow joins the border
+    smoothly, as the ground does. A path starts at a cost of `toll` times its first vector's length.
+    """
+    vectors = np.ascontiguousarray(vectors, np.float32)
+    costs = np.full(len(superpixels), 1e9, np.float32)
+    labels = superpixels.labels
+    border = np.concatenate([labels[0, ::2], labels[-1, ::2], labels[::2, 0], labels[::2, -1]])
+    costs[border] = toll**2 * np.square(vectors[border]).sum(axis=1)
+    _spread_barriers(superpixels.edges, vectors, np.hstack([vectors, vectors]), costs)
+    return np.sqrt(np.minimum(costs, np.float32(1e4)))
+
+
+class Neighbourhood:
+    """Gaussian means over the picture that ignore colour edges, computed on a coarse grid."""
+
+    def __init__(self, superpixels: Superpixels) -> None:
+        step = max(1, round(superpixels.labels.size**0.5 / 53))
+        self._grid = superpixels.labels[step // 2 :: step, step // 2 :: step].astype(np.intp)
+        rows, columns = self._grid.shape
+        x, y = (superpixels.centre.T / step).astype(np.intp)
+        self._cells = np.minimum(y, rows - 1) * columns + np.minimum(x, columns - 1)
+
+    def __call__(self, values: np.ndarray, sigma: float) -> np.ndarray:
+        """Blur float32 (K,) values by `sigma`, a share of the picture's size."""
+        image = values.take(self._grid)
+        return cv2.GaussianBlur(image, (0, 0), sigma * image.size**0.5, borderType=cv2.BORDER_REFLECT).take(
+            self._cells
+        )
+
+
+@kernel
+def _spread_peaks(edges: np.ndarray, fade: np.float32, peaks: np.ndarray) -> None:
+    for sweep in range(_SWEEPS):
+        for i in range(len(edges)):
+            e = len(edges) - 1 - i if sweep % 2 else i
+            a, b = np.uint32(edges[e, 0]), np.uint32(edges[e, 1])
+            first, second = peaks[a], peaks[b]
+            peaks[a], peaks[b] = max(first, second * fade), max(second, first * fade)
+
+
+@kernel
+def _spread_barriers(edges: np.ndarray, vectors: np.ndarray, ranges: np.ndarray, costs: np.ndarray) -> None:
+    """`ranges` holds each best path's least and greatest u and v; `costs` are squared."""
+    for sweep in range(_SWEEPS):
+        for i in range(len(edges)):
+            e = len(edges) - 1 - i if sweep % 2 else i
+            a, b = np.uint32(edges[e, sweep % 2]), np.uint32(edges[e, 1 - sweep % 2])
+            u0, v0 = min(ranges[a, 0], vectors[b, 0]), min(ranges[a, 1], vectors[b, 1])
+            u1, v1 = max(ranges[a, 2], vectors[b, 0]), max(ranges[a, 3], vectors[b, 1])
+            cost = max((u1 - u0) ** 2 + (v1 - v0) ** 2, costs[a])
+            if cost < costs[b]:
+                costs[b], ranges[b, 0], ranges[b, 1], ranges[b, 2], ranges[b, 3] = cost, u0, v0, u1, v1

@@ -1,0 +1,67 @@
+"""The time of each frame, and whether a frame only repeats the one before it."""
+
+import math
+from numbers import Real
+
+import cv2
+import numpy as np
+
+from .errors import FrameError
+
+_LONGEST_REPEAT = 0.15
+"""Seconds for which copies of a frame are taken for padding. After that the scene has really stopped."""
+_SHORTEST_STEP, _LONGEST_STEP = 1e-4, 3600.0
+"""Steps are held within these seconds, so that rates stay finite."""
+
+
+class Timeline:
+    """Turns timestamps into steps between the frames that are really processed."""
+
+    def __init__(self, fps: float) -> None:
+        self.index = -1
+        self.timestamp = 0.0
+        self.elapsed = 0.0
+        """Seconds since the last frame that was not a repeat."""
+        self._fps, self._usual = fps, 1 / fps
+        self._stamped = False
+        self._grey: np.ndarray | None = None
+        self._change = (0.0, 0.0)
+
+    def advance(self, timestamp: float | None) -> None:
+        """Move on to the next frame. A timestamp that is missing or does not advance is one usual step."""
+        if timestamp is not None and not (isinstance(timestamp, Real) and math.isfinite(timestamp)):
+            raise FrameError(f"a timestamp must be a finite number of seconds, not {timestamp!r:.40}")
+        self.index += 1
+        self._stamped |= timestamp is not None
+        if timestamp is None:
+            timestamp = self.timestamp + self._usual if self._stamped else self.index / self._fps
+        step = float(timestamp) - self.timestamp
+        if self.index and step > 0:
+            step = min(max(step, _SHORTEST_STEP), _LONGEST_STEP)
+            self._usual = (
+                step if self.index == 1 else self._usual + 0.2 * (min(step, 2 * self._usual) - self._usual)
+            )
+        else:
+            step = self._usual
+        self.timestamp = float(timestamp)
+        self.elapsed += step
+
+    def repeats(self, grey: np.ndarray, *, allowed: bool) -> bool:
+        """Whether this picture is padding: a copy, exact or re-encoded, of one that showed a change."""
+        mean, peak = 0.0, 0.0
+        if self._grey is not None and self._grey.shape == grey.shape:
+            mean, peak = cv2.norm(grey, self._grey, cv2.NORM_L1), cv2.norm(grey, self._grey, cv2.NORM_INF)
+        if (
+            allowed
+            and self.elapsed <= _LONGEST_REPEAT
+            and mean < 0.15 * self._change[0]
+            and peak < 0.15 * self._change[1]
+        ):
+            return True
+        self._grey, self._change = grey, (mean, peak)
+        return False
+
+    def take_step(self) -> float:
+        """The seconds that this frame's motion spans."""
+        step, self.elapsed = self.elapsed, 0.0
+        return step

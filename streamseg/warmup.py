@@ -1,0 +1,30 @@
+"""Compiling ahead of the first frame."""
+
+import cv2
+import numpy as np
+
+from .config import Config
+from .segmenter import Segmenter
+
+
+def warm_up(config: Config | None = None) -> None:
+    """Compile, or load from the cache, every kernel that these settings use.
+
+    It segments a few small frames, in which a patch crosses a texture, and reads all of each result.
+    """
+    segmenter = Segmenter(
+        config=config,
+        ignore=(),
+        ignore_mask=None,
+        sensitivity=0.5,
+        min_size=0.001,
+        working_size=96,
+        superpixels=200,
+    )
+    noise = np.random.default_rng(0).integers(0, 256, (24, 40, 3), np.uint8)
+    texture = cv2.resize(noise, (160, 96), interpolation=cv2.INTER_CUBIC)
+    for step in range(6):
+        frame = texture[:80, step : step + 112] // 2
+        frame[24:56, 20 + 3 * step : 52 + 3 * step] = texture[64:, 128:] | (0, 0, 128)
+        result = segmenter.update(frame)
+        _ = result.labels, result.objects, result.clusters.regions, result.clusters.summaries
