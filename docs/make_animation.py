@@ -4,6 +4,7 @@ python docs/make_animation.py docs/demo.gif
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -37,6 +38,8 @@ def main(output: Path) -> None:
 
 
 def _picture(result: streamseg.Result, width: int) -> np.ndarray:
+    # Detail finer than the small picture's pixels would only flicker, and cost bytes.
+    result = replace(result, frame=cv2.GaussianBlur(result.frame, (0, 0), 1.0))
     return cv2.cvtColor(draw(result, scale=width / result.frame.shape[1]), cv2.COLOR_BGR2RGB)
 
 

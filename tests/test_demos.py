@@ -3,9 +3,12 @@
 import json
 import os
 import runpy
+import select
+import signal
 import subprocess
 import sys
 import sysconfig
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import MagicMock
@@ -15,10 +18,13 @@ import cv2
 import numpy as np
 import pytest
 from made_results import boxes_result
+from media import ffmpeg, ffmpeg_command, program
 from ros_messages import IMAGE, TYPES, image_message
 from rosbags.rosbag2 import Reader, Writer
 from scene_files import write_scene
+from servers import Rtsp
 
+import streamseg
 from streamseg import Status
 from streamseg.evaluation.measures import jaccard
 from streamseg.scene import Camera, Scene, Thing
@@ -59,12 +65,29 @@ def test_zone_events_come_when_the_ball_crosses(clip):
     assert (enter["timestamp"], leave["timestamp"]) == pytest.approx((0.71, 1.34), abs=0.12)
 
 
+def test_zone_events_come_from_an_rtsp_camera(clip, tmp_path):
+    camera = Rtsp(program("mediamtx", "STREAMSEG_MEDIAMTX"), tmp_path)
+    publish = ffmpeg_command(
+        "-nostdin", "-re", "-stream_loop", -1, "-i", clip, "-c", "copy", "-rtsp_transport", "tcp"
+    )
+    with ExitStack() as stack:
+        stack.callback(camera.stop)
+        camera.start()
+        camera.publisher = subprocess.Popen([*publish, "-f", "rtsp", camera.url()])
+        streamseg.segment(camera.url(), wait=True, retries=10, max_frames=1).read()
+        command = [sys.executable, DEMOS / "zone_events.py", "env:CAMERA"]
+        demo = subprocess.Popen(command, env=os.environ | {"CAMERA": camera.url()}, stdout=subprocess.PIPE)
+        stack.enter_context(demo)
+        stack.callback(demo.kill)
+        assert select.select([demo.stdout], [], [], 60)[0]
+        assert json.loads(demo.stdout.readline())["event"] == "enter"
+        demo.send_signal(signal.SIGINT)
+        assert demo.wait(20) == 0
+
+
 def test_ffmpeg_pipe_keeps_every_frame_and_the_sound(clip, tmp_path):
     source, output = tmp_path / "sound.mp4", tmp_path / "out put.mp4"
-    subprocess.run(
-        ["ffmpeg", "-v", "error", "-i", clip, "-f", "lavfi", "-i", "sine=d=2", "-c:v", "copy", source],
-        check=True,
-    )
+    ffmpeg("-i", clip, "-f", "lavfi", "-i", "sine=d=2", "-c:v", "copy", source)
     path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
     subprocess.run(
         [DEMOS / "ffmpeg_pipe.sh", source, output], check=True, env=os.environ | {"PATH": path}, timeout=120
@@ -88,9 +111,7 @@ def test_blur_leaves_only_the_ball_sharp(clip, tmp_path):
 
 
 def test_robot_goes_past_a_crossing_ball_and_brakes_when_the_camera_falls_silent(clip):
-    video = subprocess.check_output(
-        ["ffmpeg", "-v", "error", "-i", clip, "-c:v", "rawvideo", "-f", "nut", "-"]
-    )
+    video = ffmpeg("-i", clip, "-c:v", "rawvideo", "-f", "nut", "-")
     command = [sys.executable, DEMOS / "robot_brake.py", "-"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as robot:
         robot.stdin.write(video)

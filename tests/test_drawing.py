@@ -110,7 +110,9 @@ def test_flow_view_sets_raw_flow_beside_the_smoothed():
 
 def test_superpixel_and_evidence_views_follow_their_layers():
     sides = halves(0, 1)
-    layers = Layers(np.zeros((60, 80, 2)), sides.astype(np.int32), np.zeros((2, 2)), sides.astype(np.float32))
+    layers = Layers(
+        np.zeros((60, 80, 2)), sides.astype(np.int32), np.zeros((2, 2)), np.float32(20 * sides - 10)
+    )
     result = replace(boxes_result({}), layers=layers)
     assert np.flatnonzero(result.draw("superpixels")[50, :, 0] != 100).tolist() == [160]
     heat = result.draw("evidence")

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import select
-import shutil
 import socket
 import socketserver
 import threading
@@ -13,6 +12,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 from made_results import boxes_result
+from media import program
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
@@ -25,21 +25,13 @@ from streamseg.scene import Scene
 
 @pytest.fixture(scope="module")
 def chromium():
-    program, driver = (
-        shutil.which("chromium") or shutil.which("chromium-browser"),
-        shutil.which("chromedriver"),
-    )
-    if not (program and driver):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-            "needs chromium and chromedriver on PATH"
-        )
     options = webdriver.ChromeOptions()
-    options.binary_location = program
+    options.binary_location = program("chromium")
     # The sandbox cannot start in a container. No name but localhost resolves, so the page can use no CDN.
     for flag in ("headless", "no-sandbox", "disable-dev-shm-usage", "disable-gpu", "no-proxy-server"):
         options.add_argument(f"--{flag}")
     options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as browser:
         yield browser
 
 
@@ -157,6 +149,18 @@ def test_the_built_in_scene_plays_in_every_view(page, preview, stream):
             page.choose(view)
         seen = int(page["#picture"].get_attribute("data-index"))
         page.until(lambda: int(page["#picture"].get_attribute("data-index")) > seen + 3)
+
+
+def test_a_zone_drawn_over_everything_removes_the_objects(page, preview, stream):
+    with playing(preview, lambda: next(stream)):
+        page.open(preview.url)
+        page.until(lambda: page["#objects"].text)
+        page["#draw"].click()
+        page.drag((0.01, 0.01), (0.99, 0.99))
+        page.until(lambda: page["#zones .zone"] and not page["#objects"].text)
+        assert not page["#notice"].is_displayed()
+        page["#chips button"].click()
+        page.until(lambda: page["#objects"].text)
 
 
 def test_picture_figures_and_list_show_the_result(page, preview):

@@ -160,6 +160,22 @@ def test_a_refused_change_says_why_and_changes_nothing(preview, stream, body, he
     assert stream.segmenter.config == streamseg.load_config(preset="fast", min_size=0.01)
 
 
+def test_a_source_that_failed_is_not_shown_as_ended(preview):
+    async def viewer(line):
+        await line.send_json({"stream": 1})
+        return await line.receive_json()
+
+    def frames():
+        yield np.zeros((48, 64), np.uint8)
+        raise streamseg.SourceError("unplugged")
+
+    with streamseg.segment(frames()) as broken:
+        preview.attach(broken).close()
+        with pytest.raises(streamseg.SourceError, match="unplugged"):
+            list(broken)
+    assert watch(preview.url + "live", viewer)["state"] == "failed"
+
+
 def test_another_site_cannot_watch(preview):
     with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
         watch(preview.url + "live", next_picture, origin="http://other.example")

@@ -43,7 +43,7 @@ class Channel:
         """The stream's health now."""
         now, times = time.monotonic(), self._times.copy()
         return {
-            "state": "ended" if self._closed else str(self.stream.state),
+            "state": "ended" if self._closed and not self.stream.finished else self.stream.state,
             # Measured up to now, so that the rate falls when frames stop.
             "fps": (len(times) - 1) / max(now - times[0], 1e-3) if times else 0,
             "silence": now - times[-1] if times else None,

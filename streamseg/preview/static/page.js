@@ -71,7 +71,7 @@ async function show(report, jpeg) {
 }
 
 function noticeFor({ state, silence }) {
-  if (state === "ended") return "The stream has ended";
+  if (state === "ended" || state === "failed") return `The stream has ${state}`;
   if (silence == null) return "Waiting for the first frame";
   return silence > SILENCE ? `No new frame for ${Math.round(silence)} s` : "";
 }
