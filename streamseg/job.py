@@ -115,6 +115,7 @@ class Job:
                 summary.seconds = time.perf_counter() - began
                 for writer in writers:
                     writer.queue.put(result)
+                del result  # Frees its frame before the next is made.
         finally:
             self._finish(writers)
             summary.seconds = time.perf_counter() - began if began else 0.0

@@ -14,6 +14,7 @@ from PIL import Image
 
 from streamseg import SourceError
 from streamseg.sources.clock import Clock
+from streamseg.sources.convert import _deinterlaced
 
 PATTERN = ["-f", "lavfi", "-i", "testsrc2=s=160x96:r=30:d=1"]
 TONE = ["-f", "lavfi", "-i", "sine=d=1.6"]
@@ -120,6 +121,13 @@ def test_interlaced_footage_loses_its_combing_without_looking_ahead(tmp_path, or
     assert len(ours) == len(woven) == 10
     assert np.abs(np.diff(woven, axis=1)).mean() > 10
     assert np.abs(np.diff(ours, axis=1)).mean() < 1
+
+
+def test_deinterlacing_keeps_a_still_line_but_not_combing_that_repeats():
+    woven = np.zeros((40, 8, 3), np.uint8)
+    woven[5] = woven[21::2] = 255
+    image = _deinterlaced(woven, woven, 0)
+    assert np.flatnonzero(image[:, 0, 0] > 127).tolist() == [5]
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])

@@ -1,6 +1,8 @@
 """`streamseg run`."""
 
+import ctypes
 import os
+import platform
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,6 +12,8 @@ import typer
 
 from ..errors import ConfigError
 from .options import ConfigOption, PresetOption, SetOption, build_config, key_values
+
+_M_ARENA_MAX = -8
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -67,7 +71,7 @@ def run(
 
     With several sources, put {name} in each output's path.
     """
-    _use_few_threads()
+    _tune_this_process()
     from ..batch import Batch, make_plans
     from ..sinks.base import is_stdout
     from ..sinks.outputs import Outputs
@@ -125,7 +129,7 @@ def run(
     raise typer.Exit(status)
 
 
-def _use_few_threads() -> None:
+def _tune_this_process() -> None:
     """Decoding, segmenting and writing have a thread each; pools inside them would only compete."""
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
@@ -133,3 +137,6 @@ def _use_few_threads() -> None:
 
     cv2.setNumThreads(1)
     sys.setswitchinterval(0.001)
+    if platform.libc_ver()[0] == "glibc":
+        # One heap for all threads, so that each reuses the frames that the others free.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

@@ -27,6 +27,7 @@ class Background:
             with closing(sink):
                 while (result := self.queue.get()) is not None:
                     sink.write(result)
+                    del result  # Frees its frame while waiting.
         except Exception as error:
             self.error = error
             self.queue.end(discard=True)

@@ -18,6 +18,7 @@ _TICKS = 90_000
 """Timestamps per second."""
 _USUAL_FPS = 30
 _KEYFRAME_SECONDS = 2
+_PIXELS_PER_THREAD = 2_500_000
 _LARGE = 1280 * 720
 """Pixels above which encoding time matters more than the size of the file."""
 _BT601, _LIMITED_RANGE = 6, 1
@@ -137,6 +138,7 @@ class _Encoder:
         else:
             coder.width, coder.height, coder.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
             coder.colorspace, coder.color_range = _BT601, _LIMITED_RANGE
+            coder.thread_count = 1 + width * height // _PIXELS_PER_THREAD
             coder.gop_size = max(round(_KEYFRAME_SECONDS * fps), 1)
             # zerolatency: x264 otherwise holds 41 frames back, from a player and from a killed recording.
             preset = "ultrafast" if width * height > _LARGE else "superfast"

@@ -61,15 +61,19 @@ def _display_matrix(frame: av.VideoFrame) -> np.ndarray:
 
 
 def _deinterlaced(woven: np.ndarray, previous: np.ndarray | None, first_row: int) -> np.ndarray:
-    """Redraw the later field's rows from their neighbours, as far as the picture has changed there.
+    """Redraw the later field's rows from their neighbours, where the picture moves.
 
     FFmpeg's deinterlacers read the next frame, which would delay a camera and let a result see the future.
     """
     later = slice(1 - first_row, None, 2)
-    drawn = cv2.sepFilter2D(woven, -1, np.ones(1), np.array([0.5, 0, 0.5]))[later]
+    between = cv2.sepFilter2D(woven, -1, np.ones(1), np.array([0.5, 0, 0.5]))
+    drawn = between[later]
     if previous is not None and previous.shape == woven.shape:
-        change = cv2.dilate(cv2.absdiff(woven, previous), np.ones((3, 3), np.uint8))[later]
-        drawn = np.clip(drawn, cv2.subtract(woven[later], change), cv2.add(woven[later], change))
+        change = cv2.dilate(cv2.absdiff(woven, previous), np.ones((3, 3), np.uint8))
+        # Motion that repeats every frame shows no change, but zigzags over more rows than a thin line.
+        combing = cv2.morphologyEx(cv2.absdiff(woven, between), cv2.MORPH_OPEN, np.ones((5, 1), np.uint8))
+        leeway = cv2.max(change[later], combing[later])
+        drawn = np.clip(drawn, cv2.subtract(woven[later], leeway), cv2.add(woven[later], leeway))
     image = woven.copy()
     image[later] = drawn
     return image

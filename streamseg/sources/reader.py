@@ -22,8 +22,6 @@ from .stalls import StallWatch
 
 _log = logging.getLogger("streamseg")
 
-_READ_AHEAD = 2
-"""Frames queued when none may be dropped."""
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 2.0
 """Seconds between attempts to reconnect; the pause doubles from one to the other."""
 _RELEASE = 1.7
@@ -47,7 +45,7 @@ class Reader:
         """Set once the source is known to be good or bad."""
         self.error: Exception | None = None
         self._state = State.CONNECTING
-        self._frames: Handoff[Frame] = Handoff(1 if self.live else _READ_AHEAD, drop=self.live)
+        self._frames: Handoff[Frame] = Handoff(1, drop=self.live)
         self._stop = threading.Event()
         self._wanted = threading.Event()
         self._thread: threading.Thread | None = None
@@ -160,7 +158,7 @@ class _Decoded(Reader):
         # A playlist arrives in bursts, which dropping would cut down to a frame a segment.
         usual = connection.live and not connection.playlist
         drop = usual if self.options.drop is None else self.options.drop
-        self._frames.size, self._frames.drop = 1 if drop else _READ_AHEAD, drop
+        self._frames.drop = drop
         self.live, self.rate = connection.live or drop, connection.rate
 
     def _pass_on(self, connection: Connection | ImageSequence) -> None:
