@@ -28,6 +28,8 @@ def camvid(
     as_json: JsonOption = False,
 ) -> None:
     """Completeness, spatial error and adjusted Rand index of the clusters on the CamVid layout."""
+    from threadpoolctl import threadpool_limits
+
     from ..evaluation import camvid
     from ..evaluation.tables import markdown
 
@@ -35,7 +37,8 @@ def camvid(
         raise OutputError("--plot needs matplotlib: install streamseg[plot]")
     found = camvid.find_clips(root, clips or ())
     frames = camvid.score_frames(found, build_config(preset, config, settings), baselines=baselines)
-    methods = camvid.best_settings(track(frames, sum(len(clip.labels) for clip in found)))
+    with threadpool_limits(1):  # on a few hundred points, scikit-learn's threads only wait for each other
+        methods = camvid.best_settings(track(frames, sum(len(clip.labels) for clip in found)))
     if as_json:
         report = {
             name: {

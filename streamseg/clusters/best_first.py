@@ -10,7 +10,7 @@ from .cues import APART, CONTRAST, JUMP, LENGTH, LOOKS, TOGETHER
 _AREA, _POINTS, _MEAN, _VARIANCE = 0, 1, 2, 2 + LOOKS
 """A region's columns. Its area is a share of the picture's."""
 
-_TOLERANCE = 0.19
+_TOLERANCE = 0.27
 """How much the variety that two regions have in common excuses the difference between them."""
 _SLACK = 1.2
 """A pair merges in a round if it costs at most this many times the cheapest pair of either region."""
@@ -21,9 +21,11 @@ _FEWEST_POINTS = 3
 _STILL = 0.3
 """Working pixels of flow that each point adds to one more bin, so that the noise of still points is alike."""
 _VARIANCE_FLOOR = 0.19
-_PULL = 1000.0
-"""In tidying, the log-likelihood that a picture's side of boundary without contrast is worth, twice."""
-_PULL_FALL = 4.0
+"""Added to each variance of a group's look in tidying."""
+_PULL = 700.0
+"""What tidying pays, in squared standard deviations, for a blank boundary as long as the picture's side."""
+_PULL_FALL = 6.0
+"""How fast that price falls with the boundary's contrast and jump in flow."""
 _RIVALS = 4
 """Groups that one superpixel can choose among."""
 
@@ -57,13 +59,12 @@ def merge_best_first(
     _merge(regions, hoof, rows, pairs, sums, costs, weights, groups, first, cheapest, changed, chain)
 
     pull = np.float32(_PULL) * boundaries[:, LENGTH] ** 2
-    pull /= boundaries[:, LENGTH] + np.float32(_PULL_FALL) * (boundaries[:, CONTRAST] + boundaries[:, JUMP] + boundaries[:, APART] * _APART_FALL)
+    pull /= boundaries[:, LENGTH] + np.float32(_PULL_FALL) * (boundaries[:, CONTRAST] + boundaries[:, JUMP])
     rivals, support = np.empty((count, _RIVALS), np.int32), np.empty((count, _RIVALS), np.float32)
     for _ in range(config.merge_tidying):
         _tidy(regions, looks, edges, pull, _VARIANCE_FLOOR, groups, rivals, support)
     return (np.cumsum(np.bincount(groups) > 0, dtype=np.int32) - 1).take(groups)
 
-_APART_FALL = 0.0
 
 @kernel
 def _pool(hoof: np.ndarray, rows: np.ndarray, region: int, row: int) -> None:
@@ -127,7 +128,9 @@ def _price(
             motion = _unlike_motion(hoof, rows[a], rows[b], _STILL * points_a, _STILL * points_b)
             unlike += weights[1] * np.float32(motion)
         ward = regions[a, _AREA] * regions[b, _AREA] / (regions[a, _AREA] + regions[b, _AREA])
-        costs[e] = unlike * ward * (length + sums[e, APART]) / (np.sqrt(length) * (length + sums[e, TOGETHER]))
+        costs[e] = (
+            unlike * ward * (length + sums[e, APART]) / (np.sqrt(length) * (length + sums[e, TOGETHER]))
+        )
 
 
 @kernel

@@ -11,13 +11,13 @@ LOOKS = 6
 LENGTH, CONTRAST, JUMP, APART, TOGETHER = range(5)
 """A boundary's columns. Each is a sum along it, so that boundaries add up when regions merge."""
 
-_LIGHTNESS_SCALE = 1.2
+_LIGHTNESS_SCALE = 1.6
 """Distance between two looks for each factor of e in lightness."""
-_CHROMA_SCALE = 0.22
+_CHROMA_SCALE = 0.2
 """The same for each unit of a or b."""
-_JUMP_FLOOR = 1.0
+_JUMP_FLOOR = 0.3
 """Flow difference between neighbours that is a full motion boundary in a still scene, at 320 px."""
-_JUMP_SHARE = 1.3
+_JUMP_SHARE = 2.0
 """What that grows by with the flow around it, since flow errs in proportion to its length."""
 
 
