@@ -15,6 +15,8 @@ from pathlib import Path
 import cv2
 
 from streamseg.batch import Batch, make_plans
+from streamseg.cli.options import build_config
+from streamseg.config import Config
 from streamseg.sinks.outputs import Outputs
 from streamseg.stream import split_settings
 
@@ -36,10 +38,10 @@ def usage() -> dict[str, float]:
     }
 
 
-def soak(server: Rtsp, folder: Path, frames: int, outages: int, preset: str) -> list[dict[str, float]]:
+def soak(server: Rtsp, folder: Path, frames: int, outages: int, config: Config) -> list[dict[str, float]]:
     """Run the job, and sample the process just before each outage."""
     outputs = Outputs(jsonl=os.devnull, video=folder / "soak.mp4", rle=True)
-    batch = Batch.of(make_plans([server.url()], *split_settings(preset, None, {"wait": True}), outputs))
+    batch = Batch.of(make_plans([server.url()], *split_settings(None, config, {"wait": True}), outputs))
     batch.start()
     samples = []
     try:
@@ -63,18 +65,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=100_000)
     parser.add_argument("--outages", type=int, default=49)
-    parser.add_argument("--preset", default="default")
+    parser.add_argument("--preset")
+    parser.add_argument("--set", action="append", metavar="KEY=VALUE")
     arguments = parser.parse_args()
     if not (program := shutil.which(os.environ.get("STREAMSEG_MEDIAMTX", "mediamtx"))):
         parser.error("mediamtx is not on PATH or in STREAMSEG_MEDIAMTX")
     if arguments.outages < 9:
         parser.error("at least 9 outages are needed to compare tenths of the run")
+    config = build_config(arguments.preset, None, arguments.set)
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as folder:
         server = Rtsp(program, Path(folder))
         try:
             server.start()
-            samples = soak(server, Path(folder), arguments.frames, arguments.outages, arguments.preset)
+            samples = soak(server, Path(folder), arguments.frames, arguments.outages, config)
         finally:
             server.stop()
 

@@ -78,6 +78,18 @@ def test_limits(tmp_path, limit, count):
     assert len(list(segment([numbered(0)] * 12, **limit))) == count
 
 
+def test_an_interrupted_iterable_does_not_hang_the_next_read():
+    def frames():
+        yield numbered(0)
+        raise KeyboardInterrupt
+
+    stream = segment(frames())
+    with pytest.raises(KeyboardInterrupt):
+        list(stream)
+    assert stream.read(5) is None
+    assert stream.finished
+
+
 def test_closing_and_dropping_both_release_the_source(tmp_path):
     path, others = write_video(tmp_path / "a.mp4", 60), source_threads()
     with segment(path) as stream:

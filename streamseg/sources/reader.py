@@ -64,13 +64,15 @@ class Reader:
         """The next frame; None after the time-out or at the end. A failure is raised after the last frame."""
         self._wanted.set()
         frame = self._frames.get(timeout)
-        if frame is None and self.error:
+        if frame is None and self.error and self._frames.finished:
             raise self.error
         return frame
 
     def stop(self) -> None:
         """End the source without waiting for it. Safe from any thread."""
         self._stop.set()
+        if not self._frames.finished:
+            self.error = None  # It lies beyond the frames that were wanted.
         self._frames.end(discard=True)
         self._wanted.set()
         self.opened.set()
@@ -232,10 +234,10 @@ class _Iterated(Reader):
 
     def get(self, timeout: float | None = None) -> Frame | None:
         if not (self.live or self._asked or self._frames.finished):
-            self._asked = True
             if timeout is None:
                 self._fetch()
             else:  # Only another thread can be left waiting for a silent iterable.
+                self._asked = True
                 self._thread = threading.Thread(target=self._fetch, name="streamseg-source", daemon=True)
                 self._thread.start()
         frame = super().get(timeout)
