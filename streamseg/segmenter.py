@@ -76,7 +76,7 @@ class Segmenter:
 
     def restart(self) -> None:
         """Forget the scene, as after a gap in the stream. Indices go on, and ids are not reused."""
-        self._estimator = MotionEstimator(self.config.flow_refinement)
+        self._estimator = MotionEstimator(self.config)
         self._last: Result | None = None
         self._forget_scene()
 
@@ -114,7 +114,7 @@ class Segmenter:
         config, shape = self.config, picture.grey.shape
         watched = self._zones.watched(shape)
         moving = np.zeros(shape, np.uint8) if self._last is None else self._last.foreground.cover
-        motion = self._estimator.update(picture, dt, moving / np.float32(255), watched)
+        motion = self._estimator.update(picture, dt, moving, watched)
         if motion is None and self._last is not None and self._last.camera is not None:
             self._forget_scene()
         self._lap("motion")
@@ -129,25 +129,28 @@ class Segmenter:
         smooth = Smoother(
             superpixels, weights(superpixels, config.smoothing_contrast), config.smoothing_reach
         )
-        smooth_flow = smooth(superpixels.mean(flow))
+        step = superpixels.sample(flow)
+        smooth_flow = smooth(step)
         self._lap("smoothing")
 
         foreground, odds = Foreground.empty(picture.input_shape, shape), np.full(shape, -np.inf, np.float32)
         if config.masks and motion is not None:
             self._masker = self._masker or Masker(config, shape)
-            evidence = self._masker.update(picture, lab, superpixels, smooth, smooth_flow, motion, watched)
+            evidence = self._masker.update(
+                picture, lab, superpixels, smooth, step, smooth_flow, motion, watched
+            )
             self.evidence, self.sp = evidence, superpixels
             self._lap("masks")
             foreground, odds = self._objects.update(picture, superpixels, evidence, motion), evidence.odds
             self._lap("objects")
-            self._masker.settle(superpixels, foreground.cover > 127, self._objects.stale, dt)
+            self._masker.settle(superpixels, evidence, foreground.cover, self._objects.stale, dt)
             self._lap("masks")
 
         clusters = Clusters.empty(picture.input_shape, config.history)
         if config.clusters:
-            step = 0.0 if motion is None else dt
+            span = 0.0 if motion is None else dt
             clusters = self._clusterer.update(
-                picture, superpixels, flow, smooth_flow, foreground.working_labels(), step
+                picture, superpixels, flow, smooth_flow, foreground.working_labels(), span
             )
             self._lap("clusters")
 

@@ -17,7 +17,7 @@ class MaskSettings(Settings):
     hold_time: float = Field(2.0, ge=0, le=3600)
     """Seconds for which an object that stops is still reported."""
     motion_cues: bool = True
-    """Weigh each superpixel's motion against the camera's. The five settings below need this one."""
+    """Weigh each superpixel's motion against the camera's. The next five settings need this one."""
     rigidity: bool = True
     """Discount the motion that parallax in a still scene explains."""
     background_model: bool = True
@@ -26,6 +26,8 @@ class MaskSettings(Settings):
     """Complete objects by the colours that have been seen to move."""
     feedback: float = Field(0.4, ge=0, le=0.9)
     """The previous frame's belief's share in where objects are expected."""
+    guided_filter: bool = True
+    """Move the mask's edges onto the picture's. When off, they are only rounded."""
     verification: bool = True
     """Report a region only while its evidence over time is that of a moving object."""
 

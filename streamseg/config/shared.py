@@ -26,6 +26,8 @@ class SharedSettings(Settings):
     """An image of any size whose non-black pixels are ignored in the same way."""
     working_size: int = Field(320, ge=64, le=2048)
     """Larger frames are shrunk to the area of a square with this side, in pixels."""
+    flow_stride: int = Field(4, ge=1, le=7)
+    """Spacing of the optical flow's 8x8 patches at half the working size. Smaller is finer and slower."""
     flow_refinement: int = Field(0, ge=0, le=20)
     """Rounds of variational refinement after the optical flow's patch search."""
     superpixels: int = Field(2000, ge=16, le=20_000)

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ..config import Config
 from ..motion.estimator import Motion
+from ..motion.matches import read_at
 from ..picture import Picture
 from ..superpixels.graph import Superpixels
 from . import weights
 from .background import Background
+from .edges import CERTAIN, sharpen, soften
 from .energy import Energy
-from .guided import guided_filter
 from .motion_cues import MotionCues
 from .odds import Cues, probability, weigh
 from .palette import colour_bins
@@ -22,12 +22,8 @@ from .smoothing import Smoother
 
 _SENSITIVITY_RANGE = 4.0
 """Log-odds between the least and the greatest sensitivity."""
-_CERTAIN = 5.0
-"""Log-odds are clipped here before they are filtered, so that a sure region does not swell."""
-_GUIDE_RADIUS = 1 / 80
-"""The guided filter's radius, as a share of the picture's size."""
-_GUIDE_FLATNESS = 6.0
-"""Its epsilon, in squared L'ab units."""
+_PROTECTION = 0.98
+"""The background model learns this much more slowly under something that moves."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +50,8 @@ class Masker:
         )
         self._labels = np.zeros(shape, np.int32)
         self._kept = np.zeros((1, MotionCues.COLUMNS + ShapeCues.COLUMNS + 1), np.float32)
-        self._protected = np.zeros(1, np.float32)
+        self._steady = 0.0
+        self._blank = np.zeros(shape, np.float32)
 
     def update(
         self,
@@ -62,107 +59,106 @@ class Masker:
         lab: np.ndarray,
         superpixels: Superpixels,
         smooth: Smoother,
+        step: np.ndarray,
         smooth_flow: np.ndarray,
         motion: Motion,
         watched: np.ndarray,
     ) -> Evidence:
         """Weigh the next frame. Nothing moves where bool (h, w) `watched` is false."""
         config = self.config
-        residuals = measure(superpixels, picture.bgr, motion, rigidity=config.rigidity)
+        residuals = measure(superpixels, picture.bgr, step, motion, rigidity=config.rigidity)
         cues: Cues = {}
-        pixel_cues: Cues = {}
+        change = known = colour = self._blank
         odds = np.zeros(len(superpixels), np.float32)
+        if self._background is not None:
+            change, known = self._background.compare(lab, motion.homography)
+            cues = self._change_cues(superpixels, change, known)
         if config.motion_cues:
-            odds = self._weigh_cues(lab, superpixels, smooth, motion, residuals, watched, cues, pixel_cues)
+            bins = colour_bins(lab, config.lightness_weight) if config.colour_model else None
+            odds = self._weigh(
+                cues, superpixels, smooth, motion, residuals, bins, read_at(watched, superpixels.centre)
+            )
+            colour = colour if bins is None else self._shape_cues.palette.paint(bins)
         if self._energy is not None:
             labels = self._energy.update(picture, superpixels, motion.flow, smooth_flow, motion.dt, odds)
-            odds = np.where(labels, _CERTAIN, -_CERTAIN).astype(np.float32)
-        radius = max(2, round(_GUIDE_RADIUS * watched.size**0.5))
-        pixels = guided_filter(
-            lab, superpixels.paint(np.clip(odds, -_CERTAIN, _CERTAIN)), radius, _GUIDE_FLATNESS
-        )
+            odds = np.where(labels, CERTAIN, -CERTAIN).astype(np.float32)
+        pixels = soften(superpixels, odds, lab if config.guided_filter else None)
         if config.motion_cues:
-            self.pixel_cues = pixel_cues | {"belief": pixels}
-            pixels = weigh(self.pixel_cues, weights.PIXEL)
-        pixels[~watched] = -_CERTAIN
+            pixels = (
+                sharpen(pixels, colour, change, known, superpixels.paint(cues["gate"])) + self._eagerness / 2
+            )
+        if config.ignore or config.ignore_mask:
+            pixels[~watched] = -CERTAIN
         return Evidence(pixels, residuals, cues)
 
-    def settle(self, superpixels: Superpixels, held: np.ndarray, stale: np.ndarray | None, dt: float) -> None:
-        """Learn from the verdict: bool (h, w) `held` pixels are objects, and `stale` ones proved not to be."""
+    def settle(
+        self,
+        superpixels: Superpixels,
+        evidence: Evidence,
+        cover: np.ndarray,
+        stale: np.ndarray | None,
+        dt: float,
+    ) -> None:
+        """Teach the background model the frame, but not what moves. It forgets bool (h, w) `stale` pixels.
+
+        A young model is shielded by motion alone, or it would only repeat the mask back. A steady one is
+        also shielded by the mask, which is where uint8 (h, w) `cover` is above 127.
+        """
         if self._background is not None:
-            moving = np.maximum(superpixels.paint(self._protected), held * np.float32(0.98 * self._known))
+            moving = superpixels.paint(_PROTECTION * probability(weigh(evidence.cues, weights.SHIELD)))
+            if self._steady:
+                np.maximum(moving, (cover > 127) * np.float32(_PROTECTION * self._steady), out=moving)
             self._background.learn(moving, stale, dt)
 
-    def _weigh_cues(
+    @property
+    def _eagerness(self) -> float:
+        return _SENSITIVITY_RANGE * (self.config.sensitivity - 0.5)
+
+    def _change_cues(self, superpixels: Superpixels, change: np.ndarray, known: np.ndarray) -> Cues:
+        cues = {"change": superpixels.sample(change), "known": superpixels.sample(known)}
+        self._steady = min(max(5 * (float(cues["known"].mean()) - 0.15), 0.0), 1.0)
+        return cues | {
+            "steady": np.full_like(cues["known"], self._steady),
+            "steady_change": cues["change"] * self._steady,
+        }
+
+    def _weigh(
         self,
-        lab: np.ndarray,
+        cues: Cues,
         superpixels: Superpixels,
         smooth: Smoother,
         motion: Motion,
         residuals: Residuals,
+        bins: np.ndarray | None,
         watched: np.ndarray,
-        cues: Cues,
-        pixel_cues: Cues,
     ) -> np.ndarray:
-        config, dt = self.config, motion.dt
+        """Add the cues of motion and then of shape to `cues`, and return the (K,) log-odds."""
         carried = residuals.origin.carry(self._labels, self._kept)
+        motion_sums, shape_sums, before = (
+            carried[:, : MotionCues.COLUMNS],
+            carried[:, MotionCues.COLUMNS : -1],
+            carried[:, -1],
+        )
         found, motion_sums = self._motion_cues.update(
-            superpixels, residuals, smooth, motion.parallax, carried[:, : MotionCues.COLUMNS], dt
+            superpixels, residuals, smooth, motion.parallax, motion_sums, motion.dt
         )
         cues |= found
-        self._protected = probability(
-            weigh(
-                cues,
-                {
-                    "speed": 4,
-                    "outline": 0.8,
-                    "outline_now": 0.5,
-                    "gate": 2.4,
-                    "parallax": -0.85,
-                    "strays_in_parallax": 0.9,
-                    "bias": -7.5,
-                },
-            )
-        ) * np.float32(0.98)
-        if self._background is not None:
-            change, known = self._background.compare(lab, motion.homography)
-            cues["change"], cues["known"] = superpixels.mean(change), superpixels.mean(known)
-            cues["known_change"] = cues["change"] * cues["known"]
-            cues["change_s"] = smooth(cues["change"], residuals.trust)
-            cues["known_change_s"] = cues["change_s"] * cues["known"]
-            self._known = min(1.0, max(0.0, 3 * (float(np.median(cues["known"])) - 0.25)))
-            cues["steady"] = np.full(len(superpixels), self._known, np.float32)
-            near = cv2.blur(change, (3, 3))
-            pixel_cues |= {
-                "change": near,
-                "known": known,
-                "known_change": near * known,
-                "wide_change": cv2.blur(change, (7, 7)) * np.float32(self._known),
-                "steady": np.full_like(near, self._known),
-                "steady_change": near * np.float32(self._known),
-            }
-        cues["texture"] = np.log(superpixels.mean(cv2.absdiff(lab[0], cv2.blur(lab[0], (3, 3)))) + 0.1)
-        cues["motion"] = np.clip(
-            weigh(cues, weights.MOTION) + _SENSITIVITY_RANGE * (config.sensitivity - 0.5), -6, 6
-        )
-        x, y = superpixels.centre.T.astype(np.intp)
-        cues["moving"] = moving = probability(cues["motion"]) * watched[y, x]
-        bins = colour_bins(lab, config.lightness_weight) if config.colour_model else None
-        found, shape_sums = self._shape_cues.update(
+        cues["moving"] = probability(weigh(cues, weights.MOTION) + self._eagerness) * watched
+        self.args = (
             superpixels,
             residuals,
             smooth,
             bins,
-            moving,
-            carried[:, -1],
-            carried[:, MotionCues.COLUMNS : -1],
-            dt,
+            cues["moving"],
+            before,
+            shape_sums,
+            float(cues["parallax"][0]) + 1e-9,
+            motion.dt,
         )
+        found, shape_sums = self._shape_cues.update(*self.args)
         cues |= found
-        if bins is not None:
-            pixel_cues["colour"] = cv2.blur(self._shape_cues.palette.odds.take(bins), (3, 3))
         odds = weigh(cues, weights.SHAPE)
-        cues["belief"] = probability(odds) * watched[y, x]
+        cues["belief"] = probability(odds) * watched
         self._labels, self._kept = (
             superpixels.labels,
             np.column_stack([motion_sums, shape_sums, cues["belief"]]),

@@ -53,7 +53,6 @@ class MotionCues:
                 gated / dt,
                 sums[:, 4:],
                 residuals.gate,
-                np.sqrt(residuals.loose),
             ]
         )
         smoothed = smooth(raw, residuals.trust)
@@ -63,20 +62,14 @@ class MotionCues:
         h, w = superpixels.labels.shape
         x, y = superpixels.centre.T
         margin = np.minimum(np.minimum(x, w - x), np.minimum(y, h - y)) / (h * w) ** 0.5
-        loose = np.minimum(
-            np.log1p(smoothed[:, 8] ** 2 / (parallax.noise + 0.02 * length(residuals.step))), 3
-        )
         cues = {
             "speed": np.sqrt(speed / (local_peak(superpixels, speed, _PEAK_REACH) + 2 * _usual(speed))),
-            "speed_n": _above_usual(speed),
             "outline": _above_usual(barrier(superpixels, smoothed[:, 1:3], 0.0)),
             "outline_now": _above_usual(barrier(superpixels, smoothed[:, 3:5], 0.3)),
             "gate": smoothed[:, 7],
             "strays": strays,
-            "loose": loose,
             "parallax": np.full(len(speed), depth, np.float32),
             "strays_in_parallax": depth * strays,
-            "loose_in_parallax": depth * loose,
             "border": np.exp(-16 * margin),
         }
         return cues, sums

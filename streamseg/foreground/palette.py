@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..jit import kernel
+from ..superpixels.graph import look_up
 
 _LEVELS = 20
 """Bins along each of L, a and b."""
@@ -16,8 +17,8 @@ _LIMIT = 4.0
 
 
 def colour_bins(lab: np.ndarray, lightness_weight: float) -> np.ndarray:
-    """Each pixel's bin, uint16 (h, w). Chroma bins are finer near grey, where most colours lie."""
-    bins = np.empty(lab.shape[1:], np.uint16)
+    """Each pixel's bin, int32 (h, w). Chroma bins are finer near grey, where most colours lie."""
+    bins = np.empty(lab.shape[1:], np.int32)
     _bin(lab.reshape(3, -1), np.float32((_LEVELS - 0.5) / (100 * lightness_weight)), bins.reshape(-1))
     return bins
 
@@ -40,8 +41,12 @@ class Palette:
         shares = self._counts / (self._counts.sum(axis=1, keepdims=True) + 20) + np.float32(_RARE)
         self.odds = np.clip(np.log(shares[0] / shares[1]), -_LIMIT, _LIMIT)
         sums = np.zeros((2, len(moving)), np.float32)
-        _look_up(bins, owners, self.odds, sums)
+        _sum_odds(bins, owners, self.odds, sums)
         return sums[0] / (sums[1] + np.float32(0.1))
+
+    def paint(self, bins: np.ndarray) -> np.ndarray:
+        """float32 (h, w): each pixel's log-odds."""
+        return look_up(self.odds, bins)
 
 
 @kernel
@@ -60,12 +65,12 @@ def _chroma_bin(value: np.float32) -> np.int32:
 @kernel
 def _count(bins: np.ndarray, owners: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> None:
     for i in range(len(bins)):
-        counts[0, bins[i]] += weights[0, np.uint32(owners[i])]
-        counts[1, bins[i]] += weights[1, np.uint32(owners[i])]
+        counts[0, np.uint32(bins[i])] += weights[0, np.uint32(owners[i])]
+        counts[1, np.uint32(bins[i])] += weights[1, np.uint32(owners[i])]
 
 
 @kernel
-def _look_up(bins: np.ndarray, owners: np.ndarray, odds: np.ndarray, sums: np.ndarray) -> None:
+def _sum_odds(bins: np.ndarray, owners: np.ndarray, odds: np.ndarray, sums: np.ndarray) -> None:
     for i in range(len(bins)):
-        sums[0, np.uint32(owners[i])] += odds[bins[i]]
+        sums[0, np.uint32(owners[i])] += odds[np.uint32(bins[i])]
         sums[1, np.uint32(owners[i])] += np.float32(1)

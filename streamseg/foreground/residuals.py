@@ -26,8 +26,6 @@ class Residuals:
 
     Flow bleeds from an object into plain background, where it explains nothing.
     """
-    loose: np.ndarray
-    """float32 (K,): the gated distance from the flow to the nearest step that parallax allows."""
     corners: np.ndarray
     """float32 (K, 2): the weight of the corners matched here, and of those that parallax does not allow."""
     trust: np.ndarray
@@ -40,10 +38,11 @@ class Residuals:
     """Where the pixels were, by the flow or the camera's field, whichever fits better."""
 
 
-def measure(superpixels: Superpixels, bgr: np.ndarray, motion: Motion, *, rigidity: bool) -> Residuals:
+def measure(
+    superpixels: Superpixels, bgr: np.ndarray, step: np.ndarray, motion: Motion, *, rigidity: bool
+) -> Residuals:
     """Warp the previous frame by the flow and by the camera's field, and compare both with `bgr`."""
     count = len(superpixels)
-    step = superpixels.mean(motion.flow)
     field = motion.camera.at(superpixels.centre).astype(np.float32)
     by_flow = warp(superpixels, bgr, motion.previous, motion.flow, field, np.ones(count, bool))
     by_camera = warp(superpixels, bgr, motion.previous, motion.flow, field, np.zeros(count, bool))
@@ -51,19 +50,19 @@ def measure(superpixels: Superpixels, bgr: np.ndarray, motion: Motion, *, rigidi
     gate = probability((by_camera.error - by_flow.error - _GATE_MARGIN) / _GATE_SOFTNESS) * inside
 
     matches, parallax = motion.matches, motion.parallax
-    points = np.concatenate([superpixels.centre, matches.points])
-    steps = np.concatenate([step, matches.steps])
-    still = parallax.nearest_still(points, steps) if rigidity else motion.camera.at(points)
-    distance = length(steps - still)
+    still = (
+        parallax.nearest_still(matches.points, matches.steps)
+        if rigidity
+        else motion.camera.at(matches.points)
+    )
     allowed = 3 * parallax.noise + 0.03 * length(matches.steps) + 0.05
-    strays = matches.quality * np.clip(distance[count:] / allowed - 0.5, 0, 3)
+    strays = matches.quality * np.clip(length(matches.steps - still) / allowed - 0.5, 0, 3)
     homes = matches.read(superpixels.labels)
     corners = np.column_stack([np.bincount(homes, weights, count) for weights in (matches.quality, strays)])
     return Residuals(
         step,
         step - field,
         gate,
-        (distance[:count] * gate).astype(np.float32),
         corners.astype(np.float32),
         (inside + 0.05) / (by_flow.error + 10),
         inside,

@@ -11,8 +11,8 @@ from .smoothing import Smoother
 
 _MEMORIES = np.array([0.3, 0.3, 1.5, 1.5])
 """Seconds for which belief and the count of frames are summed: a short pair and a long one."""
-_CLOSE, _AROUND = 0.031, 0.094
-"""Sigmas of an object's own neighbourhood and of its surroundings, as shares of the picture's size."""
+_TIGHT, _CLOSE, _AROUND = 0.012, 0.031, 0.094
+"""Sigmas of a superpixel's neighbours, an object's own extent and its surroundings, as shares of the picture's size."""
 _PEAK_REACH = 1.1
 _FAINT = 0.15
 """Belief that is taken for an object's when there is none stronger about."""
@@ -36,6 +36,7 @@ class ShapeCues:
         moving: np.ndarray,
         before: np.ndarray,
         carried: np.ndarray,
+        parallax: float,
         dt: float,
     ) -> tuple[Cues, np.ndarray]:
         """Return the cues, and the (K, COLUMNS) sums to carry to the next frame.
@@ -49,16 +50,15 @@ class ShapeCues:
         seed = lately + self._feedback * (before - lately)
         blur = Neighbourhood(superpixels)
         close, around = blur(seed, _CLOSE), blur(seed, _AROUND)
-        cues = {
-            "place": np.log(close + 0.02),
-            "lately": lately,
-            "before": before,
-            "around": np.log(around + 0.01),
-        }
+        cues = {"place": np.log(close + 0.02)}
+        if parallax:
+            # Depth edges leave false seeds all about, and only a tight cluster of seeds is an object.
+            cues["spot_in_parallax"] = parallax * np.log(blur(seed, _TIGHT) + 0.02)
         if bins is not None:
             relative = np.minimum(seed / (local_peak(superpixels, close, _PEAK_REACH) + _FAINT), 1)
             weights = relative**2 * seed, (1 - relative) ** 2 * (around + 0.02)
             colour = self.palette.update(bins[::2, ::2].flatten(), residuals.origin.owners, *weights, dt)
             cues["colour"] = smooth(colour, residuals.trust)
+            cues["colour_in_parallax"] = parallax * cues["colour"]
             cues["colour_nearby"] = colour * np.sqrt(around)
         return cues, sums

@@ -5,6 +5,7 @@ import numpy as np
 from ..jit import kernel
 from ..superpixels.graph import Superpixels
 
+_GREY_GAIN = 0.7
 _WEIGHT_FLOOR = 1e-9
 """Keeps a superpixel that is unlike all its neighbours from underflowing out of the system."""
 
@@ -19,7 +20,10 @@ def edge_weights(superpixels: Superpixels, contrast: float) -> np.ndarray:
 def lab_edge_weights(superpixels: Superpixels, contrast: float) -> np.ndarray:
     """Eq. 1 on L'ab in hundreds, times the shared boundary's length. Shading parts an object less."""
     weights = np.empty(len(superpixels.edges))
-    _lab_weights(superpixels.edges, superpixels.lab, superpixels.contact, contrast / 100, weights)
+    # A grey picture has only lightness to tell things apart by, so that counts for more.
+    chroma = float(superpixels.lab[:, 1:].std(axis=0).sum())
+    rate = contrast / 100 * (1 + _GREY_GAIN / (1 + chroma**2))
+    _lab_weights(superpixels.edges, superpixels.lab, superpixels.contact, rate, weights)
     return weights
 
 
@@ -45,15 +49,11 @@ class Smoother:
     def __call__(self, values: np.ndarray, trust: np.ndarray | None = None) -> np.ndarray:
         """Smooth (K,) or (K, C) values to float32. `trust` (K,) weighs them; the paper's is all ones."""
         count = len(self._order)
-        columns = values.reshape(count, -1).T
-        sides = np.ones((len(columns) + 1, count))
-        sides[1:] = columns
-        if trust is not None:
-            sides *= trust
-        sides = sides.take(self._order, axis=1)
-        _solve(self._band, self._first, sides)
-        smooth = np.empty((count, len(columns)), np.float32)
-        smooth[self._order] = (sides[1:] / sides[0]).T
+        columns = np.ascontiguousarray(values, np.float32).reshape(count, -1)
+        weights = np.ones(count, np.float32) if trust is None else trust.astype(np.float32, copy=False)
+        smooth = np.empty_like(columns)
+        sides = np.zeros((columns.shape[1] // 4 + 1, count, 4))
+        _solve(self._band, self._first, self._order, columns, weights, sides, smooth)
         return smooth.reshape(values.shape)
 
 
@@ -101,17 +101,49 @@ def _factorise(
 
 
 @kernel
-def _solve(band: np.ndarray, first: np.ndarray, sides: np.ndarray) -> None:
+def _solve(
+    band: np.ndarray,
+    first: np.ndarray,
+    order: np.ndarray,
+    values: np.ndarray,
+    trust: np.ndarray,
+    sides: np.ndarray,
+    smooth: np.ndarray,
+) -> None:
+    """Solve for the weights and the weighted values, four at a time, and divide the latter by the former."""
+    count, channels = values.shape
+    for i in range(count):
+        sides[0, i, 0] = trust[order[i]]
+        for c in range(1, channels + 1):
+            sides[c >> 2, i, c & 3] = values[order[i], c - 1] * trust[order[i]]
+    for block in range(len(sides)):
+        _substitute(band, first, sides[block].reshape(-1))
+    for i in range(count):
+        for c in range(1, channels + 1):
+            smooth[order[i], c - 1] = sides[c >> 2, i, c & 3] / sides[0, i, 0]
+
+
+@kernel
+def _substitute(band: np.ndarray, first: np.ndarray, x: np.ndarray) -> None:
     count, width = band.shape[0], band.shape[1] - 1
     flat = band.reshape(-1)
-    for c in range(sides.shape[0]):
-        x = sides[c]
-        for i in range(count):
-            row = (i + 1) * width
-            x[i] = (x[i] - _dot(flat, row + first[i], x, first[i], i - first[i])) * flat[row + i]
-        for i in range(count - 1, -1, -1):
-            row = (i + 1) * width
-            value = x[i] * flat[row + i]
-            x[i] = value
-            for j in range(first[i], i):
-                x[np.uint64(j)] -= value * flat[np.uint64(row + j)]
+    for i in range(count):
+        row = (i + 1) * width
+        a, b, c, d = x[4 * i], x[4 * i + 1], x[4 * i + 2], x[4 * i + 3]
+        for j in range(first[i], i):
+            entry = flat[np.uint64(row + j)]
+            a, b = a - entry * x[np.uint64(4 * j)], b - entry * x[np.uint64(4 * j + 1)]
+            c, d = c - entry * x[np.uint64(4 * j + 2)], d - entry * x[np.uint64(4 * j + 3)]
+        entry = flat[row + i]
+        x[4 * i], x[4 * i + 1], x[4 * i + 2], x[4 * i + 3] = a * entry, b * entry, c * entry, d * entry
+    for i in range(count - 1, -1, -1):
+        row = (i + 1) * width
+        entry = flat[row + i]
+        a, b, c, d = x[4 * i] * entry, x[4 * i + 1] * entry, x[4 * i + 2] * entry, x[4 * i + 3] * entry
+        x[4 * i], x[4 * i + 1], x[4 * i + 2], x[4 * i + 3] = a, b, c, d
+        for j in range(first[i], i):
+            entry = flat[np.uint64(row + j)]
+            x[np.uint64(4 * j)] -= entry * a
+            x[np.uint64(4 * j + 1)] -= entry * b
+            x[np.uint64(4 * j + 2)] -= entry * c
+            x[np.uint64(4 * j + 3)] -= entry * d

@@ -30,11 +30,11 @@ class Camera:
         return terms(points, self.shape) @ self.coefficients
 
     def homography(self) -> np.ndarray:
-        """The closest 3x3 matrix from the current frame's working pixels to the previous frame's."""
+        """A close 3x3 matrix from the current frame's working pixels to the previous frame's."""
         h, w = self.shape
-        points = np.array([(x * w, y * h) for x in (0.1, 0.5, 0.9) for y in (0.1, 0.5, 0.9)])
-        matrix, _ = cv2.findHomography(points, points + self.at(points))
-        return np.eye(3) if matrix is None else matrix
+        points = np.array([(0.15, 0.15), (0.85, 0.15), (0.15, 0.85), (0.85, 0.85)]) * (w, h)
+        steps = np.clip(self.at(points), (-w / 3, -h / 3), (w / 3, h / 3))  # keeps the four from folding over
+        return cv2.getPerspectiveTransform(points.astype(np.float32), (points + steps).astype(np.float32))
 
 
 def terms(points: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
@@ -55,11 +55,12 @@ def fit_camera(points: np.ndarray, steps: np.ndarray, weights: np.ndarray, shape
     across = corners.transpose(0, 2, 1)
     candidates[:-1] = np.linalg.solve(across @ corners + np.diag([1e-9, 1e-5, 1e-5]), across @ steps[triples])
     coefficients = np.zeros((6, 2))
-    coefficients[:3] = candidates[_most_agreed(basis, steps, weights, candidates)]
+    table = np.array([*basis.T[1:3], *steps.T, weights], np.float32)
+    coefficients[:3] = candidates[_most_agreed(table, candidates.astype(np.float32))]
     prior = 1 / (_FREEDOM * (np.abs(coefficients).sum() + 0.05)) ** 2
     scale = 2 * _TOLERANCE + 0.05 * np.abs(coefficients).sum()
     system = np.empty((6, 8))
-    for _ in range(5):
+    for _ in range(4):
         noise = max(_normal_equations(basis, steps, weights, coefficients, scale, system), _NOISE_FLOOR)
         coefficients = np.linalg.solve(system[:, :6] + np.diag(prior * noise**2), system[:, 6:])
         scale = 3 * noise
@@ -76,22 +77,17 @@ def _fill_terms(points: np.ndarray, h: int, w: int, result: np.ndarray) -> None:
 
 
 @kernel
-def _squared_error(basis: np.ndarray, steps: np.ndarray, coefficients: np.ndarray, i: int) -> float:
-    u, v = steps[i, 0], steps[i, 1]
-    for term in range(len(coefficients)):
-        u -= basis[i, term] * coefficients[term, 0]
-        v -= basis[i, term] * coefficients[term, 1]
-    return u * u + v * v
-
-
-@kernel
-def _most_agreed(basis: np.ndarray, steps: np.ndarray, weights: np.ndarray, candidates: np.ndarray) -> int:
+def _most_agreed(table: np.ndarray, candidates: np.ndarray) -> int:
+    """`table` has rows x, y, u, v and weight."""
     best, most = 0, -1.0
     for c in range(len(candidates)):
-        candidate, votes = candidates[c], 0.0
-        for i in range(len(weights)):
-            allowed = _TOLERANCE**2 + 0.05**2 * (steps[i, 0] ** 2 + steps[i, 1] ** 2)
-            votes += weights[i] * allowed / (allowed + _squared_error(basis, steps, candidate, i))
+        affine, votes = candidates[c], np.float32(0)
+        for i in range(table.shape[1]):
+            x, y, u, v = table[0, i], table[1, i], table[2, i], table[3, i]
+            allowed = np.float32(_TOLERANCE**2) + np.float32(0.05**2) * (u * u + v * v)
+            u -= affine[0, 0] + affine[1, 0] * x + affine[2, 0] * y
+            v -= affine[0, 1] + affine[1, 1] * x + affine[2, 1] * y
+            votes += table[4, i] * allowed / (allowed + u * u + v * v)
         if votes > most:
             best, most = c, votes
     return best
@@ -112,7 +108,10 @@ def _normal_equations(
             system[a, b] = 0
     squares, total = 0.0, 1e-12
     for i in range(len(weights)):
-        error = _squared_error(basis, steps, coefficients, i)
+        u, v = steps[i, 0], steps[i, 1]
+        for a in range(6):
+            u, v = u - basis[i, a] * coefficients[a, 0], v - basis[i, a] * coefficients[a, 1]
+        error = u * u + v * v
         weight = weights[i] / (1 + error / scale**2) ** 2
         squares += weight * error
         total += weight

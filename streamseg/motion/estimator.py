@@ -5,19 +5,22 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ..config.shared import SharedSettings
 from ..picture import Picture
 from .camera import Camera, fit_camera
-from .flow import backward_flow
+from .flow import OpticalFlow
 from .matches import Matches, match_corners, read_at
 from .parallax import Parallax, fit_parallax
 
 _GOOD_MATCH = 0.4
 """The quality from which a match counts as found again."""
-_MIN_GOOD_MATCHES = 3
+_MIN_MATCHES = 3
 _MIN_GOOD_SHARE = 0.06
-"""Below this share of good matches, the corners are noise or belong to another scene."""
-_CUT_DROP = 0.25
-"""At a cut, the share of good matches falls below this much of its recent value."""
+"""While fewer of the matches than this are good, the corners are noise."""
+_DOUBT = 0.15
+"""Below this share of good matches, the frame is blurred or shows another scene."""
+_SAME_SCENE = 0.55
+"""The correlation of coarse detail, after warping by the camera's motion, that tells the two apart."""
 _BLANK_VOTE = 0.05
 """A cell without a corner votes this weakly for a camera at rest, so a lone object is not the camera."""
 _EXPOSURE_STEP = 0.03
@@ -43,10 +46,9 @@ class Motion:
 class MotionEstimator:
     """Compares each picture with the one before it."""
 
-    def __init__(self, refinement: int) -> None:
-        self._refinement = refinement
+    def __init__(self, config: SharedSettings) -> None:
+        self._flow = OpticalFlow(config.flow_stride, config.flow_refinement)
         self._previous: Picture | None = None
-        self._last: Motion | None = None
         self._usual_share = 0.0
         self.cut = False
         """Whether the last picture showed another scene than the one before it."""
@@ -54,39 +56,55 @@ class MotionEstimator:
     def update(self, picture: Picture, dt: float, moving: np.ndarray, watched: np.ndarray) -> Motion | None:
         """Return None on a first picture, at a cut, and when there is nothing to follow.
 
-        `moving` is the previous picture's (h, w) belief in 0..1, and `watched` is false in ignore zones.
+        `moving` is the previous picture's uint8 (h, w) belief, and `watched` is false in ignore zones.
         """
-        previous, last = self._previous, self._last
-        self._previous, self._last, self.cut = picture, None, False
+        previous, self._previous, self.cut = self._previous, picture, False
         if previous is None:
             return None
         bgr, grey = _same_exposure(previous, picture)
-        guess = None if last is None else last.flow * np.float32(min(dt / last.dt, 8))
-        flow = backward_flow(picture.grey, grey, self._refinement, guess)
+        flow = self._flow.update(picture.grey, grey, dt)
         matches = match_corners(picture.grey, grey, flow)
-        good = np.count_nonzero(matches.quality > _GOOD_MATCH)
-        share = good / max(len(matches.quality), 1)
+        share = np.count_nonzero(matches.quality > _GOOD_MATCH) / max(len(matches.quality), 1)
         self.share = share
-        lost = share < max(_MIN_GOOD_SHARE, _CUT_DROP * self._usual_share)
-        self.cut = (
-            lost
-            and self._usual_share > 2 * _MIN_GOOD_SHARE
-            and len(matches.quality) > len(matches.blanks) / 4
-        )
-        self._usual_share = 0.0 if lost else 0.5 * (self._usual_share + share)
-        if lost or good < _MIN_GOOD_MATCHES:
-            return None
+        followed = self._usual_share > _MIN_GOOD_SHARE
+        self._usual_share += 0.2 * (share - self._usual_share) if followed else share - self._usual_share
+        if len(matches.quality) < _MIN_MATCHES or self._usual_share < _MIN_GOOD_SHARE:
+            return self._lose()
 
-        trust = read_at(watched, matches.points) * (1.05 - read_at(moving, matches.points + matches.steps))
+        trust = read_at(watched, matches.points) * (
+            1.05 - read_at(moving, matches.points + matches.steps) / 255
+        )
         points = np.concatenate([matches.points, matches.blanks])
         steps = np.concatenate([matches.steps, np.zeros_like(matches.blanks)])
         votes = np.concatenate(
             [np.sqrt(matches.quality) * trust, _BLANK_VOTE * read_at(watched, matches.blanks)]
         )
         camera = fit_camera(points, steps, votes * _outerness(points, flow.shape) + 1e-9, picture.grey.shape)
+        homography = camera.homography()
+        if share < _DOUBT and _correlation(picture.grey, grey, homography) < _SAME_SCENE:
+            self.cut = followed and len(matches.quality) > len(matches.blanks) / 4
+            return self._lose()
         parallax = fit_parallax(camera, matches.points, matches.steps, matches.quality * trust)
-        self._last = Motion(dt, bgr, flow, matches, camera, camera.homography(), parallax)
-        return self._last
+        return Motion(dt, bgr, flow, matches, camera, homography, parallax)
+
+    def _lose(self) -> Motion | None:
+        self._flow.forget()
+        self._usual_share = 0.0
+        return None
+
+
+def _correlation(grey: np.ndarray, previous: np.ndarray, homography: np.ndarray) -> float:
+    """How well the pictures agree in detail that is too coarse for motion blur to wipe out."""
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    warped = cv2.warpPerspective(
+        previous, homography, grey.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )
+    small = (
+        cv2.resize(image, (48, 32), interpolation=cv2.INTER_AREA).astype(np.float32)
+        for image in (grey, warped)
+    )
+    a, b = (image - cv2.blur(image, (9, 9)) for image in small)
+    return float((a * b).sum() / (np.sqrt((a * a).sum() * (b * b).sum()) + 1e-6))
 
 
 def _same_exposure(previous: Picture, picture: Picture) -> tuple[np.ndarray, np.ndarray]:

@@ -1,19 +1,49 @@
 """Dense optical flow from the current frame back to the previous one."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
+_PATCH = 8
+_SMALLEST = 32
+"""The shortest side, in pixels, on which the search is run."""
 
-def backward_flow(
-    grey: np.ndarray, previous: np.ndarray, refinement: int = 0, guess: np.ndarray | None = None
-) -> np.ndarray:
-    """float32 (h, w, 2): where each pixel of `grey` was in `previous`, as a step.
 
-    Dense inverse search (Kroeger et al. 2016), down to half size. It also tries the steps of `guess`,
-    which it overwrites; these keep hold of small, fast things that its coarse levels miss.
+class OpticalFlow:
+    """Dense inverse search (Kroeger et al. 2016) on half-size pictures.
+
+    It also tries each place's last step, which keeps hold of small, fast things that coarse levels miss.
     """
-    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-    search.setFinestScale(1)
-    search.setGradientDescentIterations(12)
-    search.setVariationalRefinementIterations(refinement)
-    return search.calc(grey, previous, guess)  # type: ignore[arg-type]
+
+    def __init__(self, stride: int, refinement: int) -> None:
+        self._stride, self._refinement = stride, refinement
+        self._search: Any = None
+        self._last: tuple[np.ndarray, float] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_search": None}  # OpenCV's object holds only buffers, and does not pickle
+
+    def update(self, grey: np.ndarray, previous: np.ndarray, dt: float) -> np.ndarray:
+        """float32 (h, w, 2): where each pixel of `grey` was in `previous`, as a step."""
+        if self._search is None:
+            self._search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+            self._search.setFinestScale(0)
+            self._search.setPatchSize(_PATCH)
+            self._search.setPatchStride(self._stride)
+            self._search.setGradientDescentIterations(8)
+            self._search.setVariationalRefinementIterations(self._refinement)
+        h, w = grey.shape
+        half = max(w // 2, _SMALLEST), max(h // 2, _SMALLEST)
+        now, before = (cv2.resize(image, half) for image in (grey, previous))
+        if self._last is None:
+            guess = np.zeros((*now.shape, 2), np.float32)
+        else:
+            guess = self._last[0] * np.float32(min(dt / self._last[1], 8))
+        flow = self._search.calc(now, before, guess)
+        self._last = flow, dt
+        return cv2.resize(cv2.transform(flow, np.diag([w / half[0], h / half[1]])), (w, h))
+
+    def forget(self) -> None:
+        """Drop the last steps, as after a cut."""
+        self._last = None

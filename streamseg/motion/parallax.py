@@ -75,7 +75,7 @@ def fit_parallax(camera: Camera, points: np.ndarray, steps: np.ndarray, weights:
     size /= quantile(size, weights, 0.5) + 0.03
     # Cap each match's leverage, or one fast object would choose the epipole that explains it away.
     robust, capped = weights / (1 + (size / 2) ** 2), weights / (1 + (size / 8) ** 2)
-    for _ in range(4):
+    for _ in range(3):
         fit = Parallax(camera, *_solve((rows.T * robust) @ rows))
         along, across, _ = fit._split(basis, steps)
         noise = quantile(np.abs(across), weights, 0.5) + 0.01

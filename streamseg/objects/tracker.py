@@ -1,6 +1,7 @@
 """Blobs of the mask become tracks, and tracks whose evidence holds up become objects with ids."""
 
 import math
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -86,7 +87,10 @@ class ObjectTracker:
         self, pieces: Pieces, activity: np.ndarray, support: np.ndarray, dt: float
     ) -> dict[int, np.ndarray]:
         """Each present track's pieces, by its key. Starts, merges and splits tracks."""
-        parts = [part for blob in share_out(pieces, self._tracks, dt) for part in self._merge(blob, dt)]
+        blobs = share_out(pieces, self._tracks, dt)
+        heirs = {key: heir for blob in blobs if len(blob) > 1 for key, heir in self._merge(blob, dt)}
+        parts = [(heirs.get(key, key), indices) for blob in blobs for key, indices in blob]
+        parts = [(key if key in self._tracks else 0, indices) for key, indices in parts]
         regions = describe(pieces, [indices for _, indices in parts], activity, support, dt)
         claimed = {key for key, _ in parts}
         hidden = [track for track in self._tracks.values() if track.id and track.key not in claimed]
@@ -122,25 +126,21 @@ class ObjectTracker:
                 ].scene_velocity
         return members
 
-    def _merge(self, blob: list[tuple[int, np.ndarray]], dt: float) -> list[tuple[int, np.ndarray]]:
-        """Let a blob's largest track take over those that have turned out to be parts of it."""
-        if len(blob) == 1:
-            return blob
-        main = max((self._tracks[key] for key, _ in blob), key=lambda track: track.size)
-        parts = dict(blob)
-        for key, indices in blob:
-            track = self._tracks[key]
-            together = track is not main and alike(track.scene_velocity, main.scene_velocity)
-            track.joined = track.joined + dt if together else 0.0
+    def _merge(self, blob: list[tuple[int, np.ndarray]], dt: float) -> Iterator[tuple[int, int]]:
+        """End the tracks that have turned out to be parts of the blob's largest; yield their key and its."""
+        tracks = [self._tracks[key] for key, _ in blob if key in self._tracks]
+        tracks.sort(key=lambda track: -track.size)
+        for track in tracks[1:]:
+            main = tracks[0]
+            track.joined = track.joined + dt if alike(track.scene_velocity, main.scene_velocity) else 0.0
             # Two things that were long apart stay two for longer.
             if track.joined > max(
                 _REGROUP, 0.5 * min(track.age - track.joined, main.age) * track.size / main.size
             ):
-                parts[main.key] = np.concatenate([parts[main.key], parts.pop(key)])
                 if track.id < main.id:
                     main.id, main.age = track.id, track.age
-                del self._tracks[key]
-        return list(parts.items())
+                del self._tracks[track.key]
+                yield track.key, main.key
 
     def _start(self, region: Region) -> Track:
         self._last_key += 1

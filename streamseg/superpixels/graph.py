@@ -53,9 +53,25 @@ class Superpixels:
         _sum_channels(self.labels.reshape(-1), pixels, sums)
         return (sums / self.size[:, None]).reshape(len(self), *image.shape[2:])
 
+    def sample(self, image: np.ndarray) -> np.ndarray:
+        """As `mean`, for a smooth float32 image, from a quarter of the pixels and the one at the centre."""
+        pixels = image.reshape(*self.labels.shape, -1)
+        sums = np.empty((len(self), pixels.shape[2] + 1), np.float32)
+        _sample(self.labels, self.centre, pixels, sums)
+        return (sums[:, :-1] / sums[:, -1:]).reshape(len(self), *image.shape[2:])
+
     def paint(self, values: np.ndarray) -> np.ndarray:
         """The (h, w) or (h, w, C) image in which each pixel has its superpixel's value."""
+        if values.dtype == np.float32 and values.ndim == 1:
+            return look_up(values, self.labels)
         return values.take(self.labels, axis=0)
+
+
+def look_up(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """`table[indices]` for a float32 table and int32 indices, which NumPy would first widen and check."""
+    image = np.empty(indices.shape, np.float32)
+    _paint(indices.reshape(-1), np.ascontiguousarray(table), image.reshape(-1))
+    return image
 
 
 @kernel
@@ -76,6 +92,29 @@ def _sum_channels(labels: np.ndarray, pixels: np.ndarray, sums: np.ndarray) -> N
     for c in range(pixels.shape[1]):
         for i in range(labels.size):
             sums[np.uint32(labels[i]), c] += pixels[i, c]
+
+
+@kernel
+def _paint(labels: np.ndarray, values: np.ndarray, image: np.ndarray) -> None:
+    for i in range(len(labels)):
+        image[i] = values[np.uint32(labels[i])]
+
+
+@kernel
+def _sample(labels: np.ndarray, centres: np.ndarray, pixels: np.ndarray, sums: np.ndarray) -> None:
+    h, w, channels = pixels.shape
+    for k in range(len(sums)):
+        y, x = min(int(centres[k, 1] + 0.5), h - 1), min(int(centres[k, 0] + 0.5), w - 1)
+        for c in range(channels):
+            sums[k, c] = np.float32(0.01) * pixels[y, x, c]
+        sums[k, channels] = 0.01
+    for y in range(0, h, 2):
+        for x in range(0, w, 2):
+            k = np.uint32(labels[y, x])
+            sums[k, 0] += pixels[y, x, 0]
+            for c in range(1, channels):
+                sums[k, c] += pixels[y, x, c]
+            sums[k, channels] += np.float32(1)
 
 
 @kernel

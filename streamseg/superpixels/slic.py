@@ -16,8 +16,9 @@ def weighted_lab(bgr: np.ndarray, lightness_weight: float) -> np.ndarray:
 def slic(lab: np.ndarray, count: int, compactness: float, iterations: int) -> tuple[np.ndarray, int]:
     """Return int32 (h, w) labels in 0..K-1, every one in use, and K, which is close to `count`.
 
-    A pixel chooses among the centres seeded in its own grid cell and the eight around it. Connectivity is
-    not enforced, so a superpixel may hold stray pixels of its colour.
+    A pixel chooses among the centres seeded in the 3x3 grid cells around it or, in up to two iterations,
+    when centres have hardly moved, the nearest 2x2. Connectivity is not enforced, so a superpixel may hold
+    stray pixels of its colour.
     """
     _, h, w = lab.shape
     step = max((h * w / count) ** 0.5, 2.0)
@@ -26,14 +27,17 @@ def slic(lab: np.ndarray, count: int, compactness: float, iterations: int) -> tu
     cell_x = (np.arange(w) * columns // w).astype(np.int32)
     labels = cell_y[:, None] * np.int32(columns) + cell_x
     centres = np.zeros((rows * columns, 6), np.float32)
-    spread = np.empty((3, 3, 6, w), np.float32)
+    span = 2 if iterations <= 2 else 3
+    first_y = ((2 * np.arange(h) * rows - (span - 1) * h) // (2 * h)).astype(np.int32)
+    first_x = ((2 * np.arange(w) * columns - (span - 1) * w) // (2 * w)).astype(np.int32)
+    spread = np.empty((span, span, 6, w), np.float32)
     weight = np.float32(compactness / step)
     # Early rounds only move the centres, for which every second row is enough.
     stride = 2 if step >= 5 else 1
     for round_ in range(iterations):
         _move_centres(lab, labels, stride, weight, centres)
         last = round_ == iterations - 1
-        _assign(lab, centres, cell_y, cell_x, 1 if last else stride, weight, spread, labels)
+        _assign(lab, centres, columns, first_y, first_x, 1 if last else stride, weight, spread, labels)
     return labels, _close_gaps(labels, np.zeros(rows * columns, np.int32))
 
 
@@ -73,27 +77,28 @@ def _move_centres(
 def _assign(
     lab: np.ndarray,
     centres: np.ndarray,
-    cell_y: np.ndarray,
-    cell_x: np.ndarray,
+    columns: int,
+    first_y: np.ndarray,
+    first_x: np.ndarray,
     stride: int,
     weight: np.float32,
     spread: np.ndarray,
     labels: np.ndarray,
 ) -> None:
-    """Give each pixel its nearest centre. `spread` repeats the nine candidates along a row of pixels."""
+    """Give each pixel its nearest centre. `spread` repeats the candidates along a row of pixels."""
     h, w = labels.shape
-    rows, columns = cell_y[h - 1] + 1, cell_x[w - 1] + 1
+    rows, span = len(centres) // columns, len(spread)
     best = np.empty(w, np.float32)
     choice = np.empty(w, np.float32)
     filled = -2
     for y in range(0, h, stride):
-        while filled <= cell_y[y]:
+        while filled < first_y[y] + span - 1:
             filled += 1
             first = min(max(filled, 0), rows - 1) * columns
-            for side in range(3):
-                into = spread[(filled + 3) % 3, side]
+            for side in range(span):
+                into = spread[(filled + span) % span, side]
                 for x in range(w):
-                    k = np.uint32(first + min(max(cell_x[x] + side - 1, 0), columns - 1))
+                    k = np.uint32(first + min(max(first_x[x] + side, 0), columns - 1))
                     for c in range(5):
                         into[c, x] = centres[k, c]
                     into[5, x] = k
@@ -101,8 +106,8 @@ def _assign(
         at_y = np.float32(y) * weight
         for x in range(w):
             best[x] = 1e30
-        for candidate in range(9):
-            centre = spread[candidate // 3, candidate % 3]
+        for candidate in range(span * span):
+            centre = spread[candidate // span, candidate % span]
             for x in range(w):
                 dl, da, db = lightness[x] - centre[0, x], a[x] - centre[1, x], b[x] - centre[2, x]
                 dx, dy = np.float32(np.int32(x)) * weight - centre[3, x], at_y - centre[4, x]
