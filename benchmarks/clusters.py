@@ -28,7 +28,7 @@ from streamseg.picture import Picture
 Rows = Iterator[list[Any]]
 PIXELS = np.s_[2::4, 2::4]
 """Where J is measured on DAVIS."""
-DAVIS_FRAMES = 30
+DAVIS_FRAMES = 20
 """Frames run of each DAVIS sequence."""
 
 

@@ -111,7 +111,7 @@ def test_tidying_matches_its_plain_form():
     regions, groups = rng.random((count, 14), np.float32), rng.integers(0, 4, count, np.int32)
 
     def cost(k, group):
-        mean, variance = regions[group, 2:8], regions[group, 8:] + 0.2
+        mean, variance = regions[group, 2:8], regions[group, 8:] + best_first._VARIANCE_FLOOR
         held = pull[((edges == k) & (groups[edges[:, ::-1]] == group)).any(axis=1)].sum()
         return np.sum((looks[k] - mean) ** 2 / variance + np.log(variance)) - held
 
@@ -119,7 +119,7 @@ def test_tidying_matches_its_plain_form():
     expected = [min(near[k], key=lambda group: cost(k, group)) for k in range(count)]
     assert expected != groups.tolist()
     room = np.empty((count, 4), np.int32), np.empty((count, 4), np.float32)
-    best_first._tidy(regions, looks, edges, pull, 0.2, groups, *room)
+    best_first._tidy(regions, looks, edges, pull, groups, *room)
     assert groups.tolist() == expected
 
 

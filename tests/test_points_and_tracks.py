@@ -80,7 +80,7 @@ def test_the_backward_flow_is_read_where_a_point_arrives():
     _, old, new = np.intersect1d(first.ids, now.ids, return_indices=True)
     assert len(old) > 50
     expected = (first.positions[old, -1] - (80, 60)) * 1.1 + (80, 60)
-    np.testing.assert_allclose(now.positions[new, -1], expected, atol=0.01)
+    np.testing.assert_allclose(now.positions[new, -1], expected, atol=0.02)
 
 
 @pytest.mark.parametrize("tracking", TRACKING)

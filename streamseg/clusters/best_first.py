@@ -10,9 +10,9 @@ from .cues import APART, CONTRAST, JUMP, LENGTH, LOOKS, TOGETHER
 _AREA, _POINTS, _MEAN, _VARIANCE = 0, 1, 2, 2 + LOOKS
 """A region's columns. Its area is a share of the picture's."""
 
-_TOLERANCE = 0.27
+_TOLERANCE = 0.25
 """How much the variety that two regions have in common excuses the difference between them."""
-_SLACK = 1.2
+_SLACK = 1.1
 """A pair merges in a round if it costs at most this many times the cheapest pair of either region."""
 _LEAST_COST = 1e-3
 """Makes regions of a flat area grow evenly, and so in few rounds."""
@@ -20,11 +20,11 @@ _FEWEST_POINTS = 3
 """Points that two regions need for their HOOF histories to be compared."""
 _STILL = 0.3
 """Working pixels of flow that each point adds to one more bin, so that the noise of still points is alike."""
-_VARIANCE_FLOOR = 0.19
+_VARIANCE_FLOOR = 0.15
 """Added to each variance of a group's look in tidying."""
-_PULL = 700.0
+_PULL = 800.0
 """What tidying pays, in squared standard deviations, for a blank boundary as long as the picture's side."""
-_PULL_FALL = 6.0
+_PULL_FALL = 7.0
 """How fast that price falls with the boundary's contrast and jump in flow."""
 _RIVALS = 4
 """Groups that one superpixel can choose among."""
@@ -46,23 +46,19 @@ def merge_best_first(
     cheapest neighbour merge, unless that costs more than `merge_limit`.
     """
     count, edges = len(superpixels), superpixels.edges
-    regions = np.zeros((count, _VARIANCE + LOOKS), np.float32)
-    regions[:, _AREA] = superpixels.size / superpixels.labels.size
-    regions[:, _MEAN:_VARIANCE] = looks
-    groups, rows = np.arange(count, dtype=np.int32), np.full(count, -1, np.int32)
-    _gather(homes, regions, hoof, rows)
+    regions, pull = np.zeros((count, _VARIANCE + LOOKS), np.float32), np.empty(len(edges), np.float32)
+    groups, rows = np.arange(count, dtype=np.int32), np.empty(count, np.int32)
+    _start(superpixels.size / superpixels.labels.size, looks, boundaries, homes, regions, hoof, rows, pull)
 
     pairs, sums, costs = edges.copy(), boundaries.copy(), np.empty(len(edges), np.float32)
     first, cheapest = np.empty(count, np.int32), np.empty(count, np.float32)
     changed, chain = np.ones(count, np.bool_), np.empty(len(edges), np.int32)
-    weights = np.array([config.merge_limit, config.merge_hoof * trust, _TOLERANCE, _SLACK], np.float32)
+    weights = np.array([config.merge_limit, config.merge_hoof * trust], np.float32)
     _merge(regions, hoof, rows, pairs, sums, costs, weights, groups, first, cheapest, changed, chain)
 
-    pull = np.float32(_PULL) * boundaries[:, LENGTH] ** 2
-    pull /= boundaries[:, LENGTH] + np.float32(_PULL_FALL) * (boundaries[:, CONTRAST] + boundaries[:, JUMP])
     rivals, support = np.empty((count, _RIVALS), np.int32), np.empty((count, _RIVALS), np.float32)
     for _ in range(config.merge_tidying):
-        _tidy(regions, looks, edges, pull, _VARIANCE_FLOOR, groups, rivals, support)
+        _tidy(regions, looks, edges, pull, groups, rivals, support)
     return (np.cumsum(np.bincount(groups) > 0, dtype=np.int32) - 1).take(groups)
 
 
@@ -79,10 +75,27 @@ def _pool(hoof: np.ndarray, rows: np.ndarray, region: int, row: int) -> None:
 
 
 @kernel
-def _gather(homes: np.ndarray, regions: np.ndarray, hoof: np.ndarray, rows: np.ndarray) -> None:
+def _start(
+    areas: np.ndarray,
+    looks: np.ndarray,
+    boundaries: np.ndarray,
+    homes: np.ndarray,
+    regions: np.ndarray,
+    hoof: np.ndarray,
+    rows: np.ndarray,
+    pull: np.ndarray,
+) -> None:
+    """Make a region of each superpixel, and find how strongly each edge holds its sides in tidying."""
+    for k in range(len(regions)):
+        regions[k, _AREA], rows[k] = areas[k], -1
+        for c in range(LOOKS):
+            regions[k, _MEAN + c] = looks[k, c]
+    for e in range(len(pull)):
+        length = boundaries[e, LENGTH]
+        pull[e] = _PULL * length**2 / (length + _PULL_FALL * (boundaries[e, CONTRAST] + boundaries[e, JUMP]))
     for point in range(len(homes)):
         regions[homes[point], _POINTS] += 1
-        _pool(hoof, rows, homes[point], point)
+        _pool(hoof, rows, np.int64(homes[point]), point)
 
 
 @kernel
@@ -121,7 +134,7 @@ def _price(
             distance += (regions[a, _MEAN + c] - regions[b, _MEAN + c]) ** 2
             variety += min(regions[a, _VARIANCE + c], regions[b, _VARIANCE + c])
         length = sums[e, LENGTH]
-        unlike = distance / (one + weights[2] * variety) + np.float32(_LEAST_COST)
+        unlike = distance / (one + np.float32(_TOLERANCE) * variety) + np.float32(_LEAST_COST)
         unlike += sums[e, CONTRAST] / length + (sums[e, JUMP] / length) ** 6
         points_a, points_b = regions[a, _POINTS], regions[b, _POINTS]
         if min(points_a, points_b) >= _FEWEST_POINTS:
@@ -190,7 +203,7 @@ def _merge(
         for e in range(left):
             for end in range(2):
                 k = np.uint32(pairs[e, end])
-                cheapest[k] = min(cheapest[k], costs[e] * weights[3])
+                cheapest[k] = min(cheapest[k], costs[e] * np.float32(_SLACK))
         merged = False
         for e in range(left):
             a, b = np.int64(pairs[e, 0]), np.int64(pairs[e, 1])
@@ -216,7 +229,6 @@ def _tidy(
     looks: np.ndarray,
     edges: np.ndarray,
     pull: np.ndarray,
-    floor: float,
     groups: np.ndarray,
     rivals: np.ndarray,
     support: np.ndarray,
@@ -242,7 +254,7 @@ def _tidy(
                 break
             cost, volume = -np.float64(support[k, slot]), 1.0
             for c in range(LOOKS):
-                variance = regions[group, _VARIANCE + c] + floor
+                variance = regions[group, _VARIANCE + c] + _VARIANCE_FLOOR
                 cost += (looks[k, c] - regions[group, _MEAN + c]) ** 2 / variance
                 volume *= variance
             cost += np.log(volume)

@@ -36,7 +36,7 @@ class Clusterer:
         objects: np.ndarray,
         dt: float,
     ) -> Clusters:
-        """Cluster the next frame, `dt` seconds after the previous one.
+        """Cluster the next frame, `dt` seconds after the previous one, or 0 if there is no flow from it.
 
         `flow` (h, w, 2) and `smooth_flow` (K, 2) lead back to the previous frame; `objects` (h, w) holds
         the ids of moving objects.
@@ -61,7 +61,7 @@ class Clusterer:
             groups = merge_in_order(superpixels, hoof, config)
         else:
             # Where points are lost wholesale the flow is wrong, and so is all that rests on it.
-            trust = tracks.survival**2
+            trust = tracks.survival**2 if dt else 0.0
             looks = cues.looks(picture.grey, superpixels, config)
             boundaries = cues.boundaries(superpixels, smooth_flow, origins, moving, trust, config)
             hoof = histories(tracks.steps, np.arange(len(homes)), len(homes), config.hoof_bins)

@@ -11,13 +11,13 @@ LOOKS = 6
 LENGTH, CONTRAST, JUMP, APART, TOGETHER = range(5)
 """A boundary's columns. Each is a sum along it, so that boundaries add up when regions merge."""
 
-_LIGHTNESS_SCALE = 1.6
+_LIGHTNESS_SCALE = 1.4
 """Distance between two looks for each factor of e in lightness."""
-_CHROMA_SCALE = 0.2
+_CHROMA_SCALE = 0.18
 """The same for each unit of a or b."""
-_JUMP_FLOOR = 0.3
-"""Flow difference between neighbours that is a full motion boundary in a still scene, at 320 px."""
-_JUMP_SHARE = 2.0
+_JUMP_FLOOR = 0.001
+"""Flow difference between neighbours that counts fully in a still scene, in sides of the picture."""
+_JUMP_SHARE = 2.4
 """What that grows by with the flow around it, since flow errs in proportion to its length."""
 
 
@@ -45,31 +45,29 @@ def boundaries(
 ) -> np.ndarray:
     """float32 (E, 5): each edge's length as a share of the picture's side, and four cues times that length.
 
-    They are the colour step across it, the jump in `smooth_flow` (1 is a full motion boundary), and votes
+    They are the colour step across it, the jump in `smooth_flow`, and votes
     to keep its sides apart or together from their (K,) `origins` in the previous frame and their (K,)
     moving `objects`. `trust`, in 0..1, weighs all that rests on the flow.
     """
     side = superpixels.labels.size**0.5
-    flow = (smooth_flow - _median(smooth_flow)) * np.float32(320 / side)
-    weights = [config.merge_boundary, config.merge_motion, trust * config.merge_memory, config.merge_objects]
+    sample = np.sort(smooth_flow[::15], axis=0)
+    pan = sample[len(sample) // 2]
+    votes = trust * config.merge_memory, config.merge_objects
+    steps = config.merge_boundary, 1 / config.lightness_weight, trust * config.merge_motion
     found = np.empty((len(superpixels.edges), 5), np.float32)
+    weights = np.array([*steps, *votes, side], np.float32)
     _measure(
         superpixels.edges,
-        superpixels.contact / np.float32(side),
-        superpixels.lab / np.array([config.lightness_weight, 1, 1], np.float32),
-        flow,
+        superpixels.contact,
+        superpixels.lab,
+        smooth_flow,
+        pan,
         origins,
         objects,
-        np.array([*weights, trust, _JUMP_FLOOR, _JUMP_SHARE], np.float32),
+        weights,
         found,
     )
     return found
-
-
-def _median(flow: np.ndarray) -> np.ndarray:
-    """Of a sample: it stands for the camera's pan, and need not be exact."""
-    sample = np.sort(flow[::7], axis=0)
-    return sample[len(sample) // 2]
 
 
 @kernel
@@ -110,24 +108,31 @@ def _describe(
 @kernel
 def _measure(
     edges: np.ndarray,
-    lengths: np.ndarray,
+    contact: np.ndarray,
     lab: np.ndarray,
     flow: np.ndarray,
+    pan: np.ndarray,
     origins: np.ndarray,
     objects: np.ndarray,
     weights: np.ndarray,
     found: np.ndarray,
 ) -> None:
-    colour, motion, memory, moving = weights[0], weights[1], weights[2], weights[3]
-    trust, floor, share = weights[4], weights[5], weights[6]
+    """Speeds are taken against `pan`, the median flow."""
+    colour, lightness, motion = weights[0], weights[1], weights[2]
+    memory, moving, side = weights[3], weights[4], weights[5]
+    floor, share = np.float32(_JUMP_FLOOR * side), np.float32(_JUMP_SHARE / 2**0.5)
     for e in range(len(edges)):
         a, b = np.uint32(edges[e, 0]), np.uint32(edges[e, 1])
-        step = (lab[a, 0] - lab[b, 0]) ** 2 + (lab[a, 1] - lab[b, 1]) ** 2 + (lab[a, 2] - lab[b, 2]) ** 2
-        jump = np.sqrt((flow[a, 0] - flow[b, 0]) ** 2 + (flow[a, 1] - flow[b, 1]) ** 2)
-        speed = np.sqrt((flow[a, 0] ** 2 + flow[a, 1] ** 2 + flow[b, 0] ** 2 + flow[b, 1] ** 2) / 2)
-        parted, split = origins[a] != origins[b], objects[a] != objects[b]
-        found[e, LENGTH] = lengths[e]
-        found[e, CONTRAST] = lengths[e] * colour * np.sqrt(step)
-        found[e, JUMP] = lengths[e] * motion * trust * min(jump / (floor + share * speed), 1)
-        found[e, APART] = lengths[e] * (memory * parted + moving * split)
-        found[e, TOGETHER] = lengths[e] * (memory * (not parted) + moving * (objects[a] > 0 and not split))
+        step, jump, speed = (lightness * (lab[a, 0] - lab[b, 0])) ** 2, np.float32(0), np.float32(0)
+        for c in range(2):
+            step += (lab[a, c + 1] - lab[b, c + 1]) ** 2
+            jump += (flow[a, c] - flow[b, c]) ** 2
+            speed += (flow[a, c] - pan[c]) ** 2 + (flow[b, c] - pan[c]) ** 2
+        length, parted, split = contact[e] / side, origins[a] != origins[b], objects[a] != objects[b]
+        found[e, LENGTH] = length
+        found[e, CONTRAST] = length * colour * np.sqrt(step)
+        found[e, JUMP] = (
+            length * motion * min(np.sqrt(jump) / (floor + share * np.sqrt(speed)), np.float32(1))
+        )
+        found[e, APART] = length * (memory * parted + moving * split)
+        found[e, TOGETHER] = length * (memory * (not parted) + moving * ((objects[a] > 0) & (not split)))

@@ -2,19 +2,27 @@
 
 import numpy as np
 
+from ..jit import kernel
+
 
 def histories(steps: np.ndarray, groups: np.ndarray, count: int, bins: int) -> np.ndarray:
     """Eq. 3 and 4: float32 (count, T_f, bins) sums of flow lengths by direction, not normalised.
 
     `steps` is (N, T_f, 2), and `groups` (N,) puts each point in one of 0..count-1.
     """
-    frames = steps.shape[1]
-    x, y = steps[..., 0], steps[..., 1]
-    direction = np.floor(np.arctan2(y, x) * (bins / (2 * np.pi))).astype(np.intp) % bins
-    index = (groups[:, None] * frames + np.arange(frames)) * bins + direction
-    sums = np.zeros(count * frames * bins, np.float32)
-    np.add.at(sums, index.ravel(), np.sqrt(x * x + y * y, dtype=np.float32).ravel())
-    return sums.reshape(count, frames, bins)
+    sums = np.zeros((count, steps.shape[1], bins), np.float32)
+    _add_steps(np.ascontiguousarray(steps, np.float32), groups.astype(np.int64, copy=False), sums)
+    return sums
+
+
+@kernel
+def _add_steps(steps: np.ndarray, groups: np.ndarray, sums: np.ndarray) -> None:
+    bins = sums.shape[2]
+    for point in range(len(steps)):
+        for t in range(steps.shape[1]):
+            x, y = steps[point, t, 0], steps[point, t, 1]
+            direction = int((np.arctan2(y, x) / (2 * np.pi) + 1) * bins)
+            sums[groups[point], t, direction - bins * (direction >= bins)] += np.sqrt(x * x + y * y)
 
 
 def normalised(hoof: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ class Identities:
 
     def restart(self) -> None:
         """Forget the previous frame. Its ids are not used again."""
-        self._labels = np.zeros((0, 0), np.int32)
+        self._labels = np.zeros((0, 0), np.uint16)
         self._groups = np.zeros(0, np.int32)
         self._ids = np.zeros(0, np.int32)
 
@@ -39,8 +39,12 @@ class Identities:
         for group, known in enumerate(ids):
             if not known:
                 ids[group] = self._next_id
-                self._next_id = self._next_id % np.iinfo(np.int32).max + 1
-        self._labels, self._groups, self._ids = superpixels.labels.copy(), groups, np.array(ids, np.int32)
+                self._next_id = self._next_id % (2**31 - 1) + 1
+        self._labels, self._groups, self._ids = (
+            superpixels.labels.astype(np.uint16),
+            groups,
+            np.array(ids, np.int32),
+        )
         return self._ids
 
 

@@ -25,19 +25,19 @@ class ClusterSettings(Settings):
     merging: Literal["best-first", "six-steps"] = "best-first"
     """Merge the fine superpixels best pair first, or coarse ones by the clustering paper's six steps."""
 
-    merge_limit: float = Field(0.23, gt=0, le=100)
+    merge_limit: float = Field(0.24, gt=0, le=100)
     """Best-first: the highest cost at which two regions merge. Lower gives more, smaller clusters."""
-    merge_texture: float = Field(2.2, ge=0, le=100)
+    merge_texture: float = Field(2.0, ge=0, le=100)
     """Best-first: weight of a difference in how strongly two regions are textured."""
     merge_grain: float = Field(5.0, ge=0, le=100)
     """Best-first: weight of a difference in the direction of their texture."""
-    merge_boundary: float = Field(0.05, ge=0, le=100)
+    merge_boundary: float = Field(0.07, ge=0, le=100)
     """Best-first: weight of the colour step along their boundary."""
-    merge_motion: float = Field(6.0, ge=0, le=100)
+    merge_motion: float = Field(6.5, ge=0, le=100)
     """Best-first: weight of the jump in flow along their boundary."""
-    merge_hoof: float = Field(1.3, ge=0, le=100)
+    merge_hoof: float = Field(1.5, ge=0, le=100)
     """Best-first: weight of a difference in their HOOF histories."""
-    merge_memory: float = Field(1.6, ge=0, le=100)
+    merge_memory: float = Field(1.8, ge=0, le=100)
     """Best-first: weight of the previous frame's clusters. Higher is steadier, and slower to change."""
     merge_objects: float = Field(30.0, ge=0, le=1000)
     """Best-first: weight of the moving objects, each of which tends to become one cluster."""
@@ -63,7 +63,7 @@ class ClusterSettings(Settings):
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "fast": {"point_cells": 250, "merge_limit": 0.25, "merge_tidying": 1},
+    "fast": {"point_cells": 200, "merge_limit": 0.3, "merge_tidying": 1},
     "paper": {
         "detector": "sdpf",
         "point_threshold": 5.0,

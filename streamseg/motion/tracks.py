@@ -118,6 +118,8 @@ def _follow_flow(
             u, v = _sample(flow, x, y)
             miss = (x + u - old_x) ** 2 + (y + v - old_y) ** 2
             x, y = old_x - u, old_y - v
+            if miss < 0.01:
+                break
         moved[i, 0], moved[i, 1] = x, y
         if miss < _MAX_MISMATCH**2 and 0 <= x <= w - 1 and 0 <= y <= h - 1:
             before = np.float64(previous[int(old_y + 0.5), int(old_x + 0.5)])
