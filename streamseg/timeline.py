@@ -1,7 +1,9 @@
 """The time of each frame, and whether a frame only repeats the one before it."""
 
 import math
+import reprlib
 from numbers import Real
+from typing import Any
 
 import cv2
 import numpy as np
@@ -22,22 +24,22 @@ class Timeline:
         self.timestamp = 0.0
         self.elapsed = 0.0
         """Seconds since the last frame that was not a repeat."""
-        self._fps, self._usual = fps, 1 / fps
+        self._fps, self._usual = fps, _bounded(1 / fps)
         self._stamped = False
         self._grey: np.ndarray | None = None
         self._change = (0.0, 0.0)
 
     def advance(self, timestamp: float | None) -> None:
         """Move on to the next frame. A timestamp that is missing or does not advance is one usual step."""
-        if timestamp is not None and not (isinstance(timestamp, Real) and math.isfinite(timestamp)):
-            raise FrameError(f"a timestamp must be a finite number of seconds, not {timestamp!r:.40}")
+        if timestamp is not None and not _is_time(timestamp):
+            raise FrameError(f"a timestamp must be a finite number of seconds, not {reprlib.repr(timestamp)}")
         self.index += 1
         self._stamped |= timestamp is not None
         if timestamp is None:
             timestamp = self.timestamp + self._usual if self._stamped else self.index / self._fps
         step = float(timestamp) - self.timestamp
         if self.index and step > 0:
-            step = min(max(step, _SHORTEST_STEP), _LONGEST_STEP)
+            step = _bounded(step)
             self._usual = (
                 step if self.index == 1 else self._usual + 0.2 * (min(step, 2 * self._usual) - self._usual)
             )
@@ -65,3 +67,16 @@ class Timeline:
         """The seconds that this frame's motion spans."""
         step, self.elapsed = self.elapsed, 0.0
         return step
+
+
+def _is_time(value: Any) -> bool:
+    if isinstance(value, bool | np.timedelta64) or not isinstance(value, Real):
+        return False
+    try:
+        return math.isfinite(value)
+    except OverflowError:
+        return False
+
+
+def _bounded(step: float) -> float:
+    return min(max(step, _SHORTEST_STEP), _LONGEST_STEP)

@@ -1,11 +1,19 @@
 """The parts of the picture that the user has asked to ignore."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from .config import Config
 from .errors import ConfigError
+from .picture import check_size
+
+_FAINT = 1 / 8
+"""Up to this share of an image's brightest level is black, as JPEG's ringing and video's black are."""
+_LAST_LABEL = 63
+"""An image that is nowhere brighter than this holds numbered regions, all of which count."""
 
 
 class Zones:
@@ -13,7 +21,7 @@ class Zones:
 
     def __init__(self, config: Config) -> None:
         self._polygons = [np.array(polygon) for polygon in config.ignore]
-        self._image = None if config.ignore_mask is None else _read(config)
+        self._image = None if config.ignore_mask is None else _read(config.ignore_mask)
         self._watched = np.ones((0, 0), bool)
 
     def watched(self, shape: tuple[int, int]) -> np.ndarray:
@@ -30,12 +38,26 @@ class Zones:
         return self._watched
 
 
-def _read(config: Config) -> np.ndarray:
-    """uint8 (H, W): 255 where the image, laid on black, is not black. JPEG's faint ringing is black."""
+def _read(path: Path) -> np.ndarray:
+    """uint8 (H, W): 255 where the image, upright and laid on black, is not black."""
     try:
-        with Image.open(str(config.ignore_mask)) as image:
-            pixels = np.asarray(image.convert("RGBA"), np.float32)
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise ConfigError(f"setting ignore_mask: cannot read {config.ignore_mask}: {error}") from None
-    level = pixels[..., :3].max(axis=2) * pixels[..., 3]
-    return (level > level.max() / 8).astype(np.uint8) * 255
+        with Image.open(path) as image:
+            check_size(*image.size)
+            level = _brightness(ImageOps.exif_transpose(image))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise ConfigError(f"setting ignore_mask: cannot use {path}: {reason}") from None
+    peak = level.max()
+    return (level > (peak * _FAINT if peak > _LAST_LABEL else 0)).astype(np.uint8) * 255
+
+
+def _brightness(image: Image.Image) -> np.ndarray:
+    """(H, W): each pixel's strongest channel times its opacity."""
+    if image.mode.startswith(("I", "F")):  # Pillow would clip 16 and 32 bits to 8, not scale them.
+        return np.nan_to_num(np.asarray(image))
+    pixels = np.asarray(image.convert("RGBA"))
+    alpha = pixels[..., 3]
+    level = cv2.multiply(pixels[..., :3].max(axis=2), alpha, scale=1 / 255)
+    if not level.any() and alpha.min() < alpha.max():
+        raise ValueError("it is only black and transparent, so either could be meant; paint the zones white")
+    return level

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .options import ConfigOption, PresetOption, SetOption, build_config
+from .run import _tune_this_process
 
 if TYPE_CHECKING:
     import numpy as np
@@ -30,6 +31,7 @@ def demo(
     port: Annotated[int, typer.Option(metavar="N", help="The preview's port; 0 picks a free one.")] = 8765,
 ) -> None:
     """Segment a generated scene, score it and write streamseg-demo.mp4."""
+    _tune_this_process()
     from ..scene import Scene
 
     chosen = build_config(preset, config, settings)
@@ -79,19 +81,22 @@ def _record(scene: "Scene", config: "Config") -> None:
 
 def _show(scene: "Scene", config: "Config", port: int) -> None:
     from ..preview import Preview
-    from ..stream import segment
+    from ..sources import SourceOptions
+    from ..stream import Stream
     from .session import run_stream
 
-    with Preview(port=port) as page, segment(_live(scene), config=config) as stream:
+    class SceneStream(Stream):
+        name = "demo scene"
+
+    with Preview(port=port) as page, SceneStream(_live(scene), config, SourceOptions(drop=True)) as stream:
         typer.echo(f"Preview at {page.url} (Ctrl-C stops it)", err=True)
         run_stream(stream, [page.attach(stream)])
 
 
 def _live(scene: "Scene") -> Iterator[tuple["np.ndarray", float]]:
-    """The scene as a camera would give it: on time, with frames dropped when the reader is late."""
-    start, index = time.monotonic(), 0
-    while scene.duration is None or index < scene.duration * scene.fps:
-        yield scene.at(index / scene.fps).frame, index / scene.fps
-        elapsed = time.monotonic() - start
-        index = max(index + 1, int(elapsed * scene.fps))
-        time.sleep(max(index / scene.fps - elapsed, 0))
+    """Every frame of the scene, no sooner than a camera would give it. The stream drops and counts."""
+    due = time.monotonic()
+    for shot in scene:
+        time.sleep(max(due - time.monotonic(), 0))
+        yield shot.frame, shot.timestamp
+        due = max(due + 1 / scene.fps, time.monotonic())

@@ -2,16 +2,22 @@
 
 import difflib
 import os
-import tomllib
+import re
+import reprlib
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import ValidationError, field_validator
 
 from ..errors import ConfigError
 from . import clusters, energy, masks, shared
+from .file import from_home, read_settings
 
 PRESETS = ("default", "fast", "paper")
+_POLYGONS = (
+    "it takes a list of polygons of [x, y] in 0..1, such as [[[0, 0], [0.5, 0], [0.5, 0.2]]], "
+    "with up to 1000 polygons of 3 to 1000 corners"
+)
 
 
 class Config(clusters.ClusterSettings, energy.EnergySettings, masks.MaskSettings, shared.SharedSettings):
@@ -19,6 +25,17 @@ class Config(clusters.ClusterSettings, energy.EnergySettings, masks.MaskSettings
 
     preset: str = "default"
     """The preset that the other values started from."""
+
+    @field_validator("ignore_mask", mode="before")
+    @classmethod
+    def _as_path(cls, path: Any) -> Path | None:
+        if path is None:
+            return None
+        if not isinstance(path, str | os.PathLike) or str(path).strip() in ("", "."):
+            raise ValueError("it takes the path of an image; leave it out to have none")
+        if re.search(r"[\x00-\x1f\x7f]", str(path)):
+            raise ValueError("the path holds a control character; write / in place of each backslash")
+        return from_home(path)
 
     def overrides(self) -> dict[str, Any]:
         """The preset and the values that differ from it, as a config file holds them."""
@@ -33,36 +50,34 @@ def load_config(
     """Combine a preset, a config (or its TOML file) and keywords; the later of these win."""
     if isinstance(config, Config):
         values = config.overrides()
+    elif isinstance(config, str | os.PathLike):
+        values = read_settings(from_home(config))
+    elif config is None:
+        values = {}
     else:
-        values = {} if config is None else _read_file(Path(config))
+        raise ConfigError(f"config must be a Config or the path of a TOML file, not {type(config).__name__}")
     values |= settings if preset is None else {**settings, "preset": preset}
     name = values.setdefault("preset", "default")
-    if name not in PRESETS:
-        raise ConfigError(f"unknown preset {name!r}: choose {', '.join(PRESETS)}")
+    if not isinstance(name, str) or name not in PRESETS:
+        raise ConfigError(f"unknown preset {reprlib.repr(name)}: choose {', '.join(PRESETS)}")
     for group in (shared, masks, energy, clusters):
         values = group.PRESETS.get(name, {}) | values
     try:
         return Config(**values)
     except ValidationError as error:
-        raise ConfigError("; ".join(_explain(fault) for fault in error.errors()[:3])) from None
-
-
-def _read_file(path: Path) -> dict[str, Any]:
-    try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise ConfigError(f"cannot read config {path}: {error.strerror}") from None
-    except ValueError as error:
-        raise ConfigError(f"config {path} is not TOML in UTF-8: {error}") from None
-    if isinstance(values.get("ignore_mask"), str):
-        values["ignore_mask"] = path.parent / Path(values["ignore_mask"]).expanduser()
-    return values
+        first = {fault["loc"][0]: fault for fault in reversed(error.errors())}
+    raise ConfigError("; ".join(_explain(fault) for fault in list(reversed(first.values()))[:3]))
 
 
 def _explain(fault: Any) -> str:
-    key, *inner = fault["loc"]
+    key, given = fault["loc"][0], reprlib.repr(fault["input"])
     if fault["type"] == "extra_forbidden":
+        if isinstance(fault["input"], dict):
+            return f"unknown setting {key!r}: settings stand at the top level, not in a [table]"
         close = difflib.get_close_matches(key.lower(), Config.model_fields, n=1)
         return f"unknown setting {key!r}" + (f" (did you mean {close[0]!r}?)" if close else "")
-    place = key + "".join(f"[{index}]" for index in inner)
-    return f"setting {place} = {fault['input']!r:.60}: {fault['msg'][0].lower()}{fault['msg'][1:]}"
+    if key == "ignore":
+        place = key + "".join(f"[{index}]" for index in fault["loc"][1:])
+        return f"setting {place} = {given}: {_POLYGONS}"
+    reason = fault["msg"].removeprefix("Value error, ")
+    return f"setting {key} = {given}: {reason[0].lower()}{reason[1:]}"
