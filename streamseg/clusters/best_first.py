@@ -63,7 +63,7 @@ def merge_best_first(
 
 
 @kernel
-def _pool(hoof: np.ndarray, rows: np.ndarray, region: int, row: int) -> None:
+def _pool(hoof: np.ndarray, rows: np.ndarray, region: np.int64, row: np.int64) -> None:
     """Add a row of `hoof` to a region's history, which lives in the row of its first point."""
     if rows[region] < 0:
         rows[region] = row
@@ -95,7 +95,7 @@ def _start(
         pull[e] = _PULL * length**2 / (length + _PULL_FALL * (boundaries[e, CONTRAST] + boundaries[e, JUMP]))
     for point in range(len(homes)):
         regions[homes[point], _POINTS] += 1
-        _pool(hoof, rows, np.int64(homes[point]), point)
+        _pool(hoof, rows, np.int64(homes[point]), np.int64(point))
 
 
 @kernel
@@ -202,8 +202,8 @@ def _merge(
             first[k], cheapest[k], changed[k] = -1, weights[0], False
         for e in range(left):
             for end in range(2):
-                k = np.uint32(pairs[e, end])
-                cheapest[k] = min(cheapest[k], costs[e] * np.float32(_SLACK))
+                side = np.uint32(pairs[e, end])
+                cheapest[side] = min(cheapest[side], costs[e] * np.float32(_SLACK))
         merged = False
         for e in range(left):
             a, b = np.int64(pairs[e, 0]), np.int64(pairs[e, 1])
@@ -240,11 +240,11 @@ def _tidy(
         rivals[k, 0] = groups[k]
     for e in range(len(edges)):
         for end in range(2):
-            k, other = np.uint32(edges[e, end]), groups[np.uint32(edges[e, 1 - end])]
+            side, other = np.uint32(edges[e, end]), groups[np.uint32(edges[e, 1 - end])]
             for slot in range(_RIVALS):
-                if rivals[k, slot] == other or rivals[k, slot] < 0:
-                    rivals[k, slot] = other
-                    support[k, slot] += pull[e]
+                if rivals[side, slot] == other or rivals[side, slot] < 0:
+                    rivals[side, slot] = other
+                    support[side, slot] += pull[e]
                     break
     for k in range(len(groups)):
         lowest = 1e30

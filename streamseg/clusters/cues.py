@@ -45,9 +45,9 @@ def boundaries(
 ) -> np.ndarray:
     """float32 (E, 5): each edge's length as a share of the picture's side, and four cues times that length.
 
-    They are the colour step across it, the jump in `smooth_flow`, and votes
-    to keep its sides apart or together from their (K,) `origins` in the previous frame and their (K,)
-    moving `objects`. `trust`, in 0..1, weighs all that rests on the flow.
+    They are the colour step across it, the jump in `smooth_flow`, and votes to keep its sides apart or
+    together, from their (K,) `origins` in the previous frame and their (K,) moving `objects`. `trust`, in
+    0..1, weighs all that rests on the flow.
     """
     side = superpixels.labels.size**0.5
     sample = np.sort(smooth_flow[::15], axis=0)

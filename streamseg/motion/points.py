@@ -73,7 +73,7 @@ def _sort_blocks(blocks: np.ndarray, patterns: np.ndarray) -> None:
 def _pattern_saliency(patterns: np.ndarray, saliency: np.ndarray) -> None:
     for row in range(1, patterns.shape[0] - 1):
         for column in range(1, patterns.shape[1] - 1):
-            total = 0
+            total = np.int32(0)
             for y in range(row - 1, row + 2):
                 for x in range(column - 1, column + 2):
                     for c in range(12):
