@@ -27,7 +27,7 @@ class Zones:
     def watched(self, shape: tuple[int, int]) -> np.ndarray:
         """bool (h, w): false inside any zone."""
         if self._watched.shape != shape:
-            ignored = np.zeros(shape, np.uint8)
+            ignored: np.ndarray = np.zeros(shape, np.uint8)
             if self._image is not None:
                 ignored = cv2.resize(self._image, shape[::-1], interpolation=cv2.INTER_AREA)
             for polygon in self._polygons:  # one by one, since one call would leave overlaps empty

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from patchwork import cut_up, measure, photograph
 
-from streamseg.foreground.smoothing import Smoother, edge_weights
+from streamseg.foreground.smoothing import Smoother, edge_weights, lab_edge_weights
 
 
 def dense_similarity(superpixels, weights, reach):
@@ -20,8 +20,22 @@ def test_eq_1_worked_case():
     assert edge_weights(superpixels, 60) == pytest.approx([np.exp(-60 * 5 / 255), 1])
 
 
+def test_lab_weights_are_eq_1_times_the_shared_boundary():
+    superpixels = cut_up(photograph(48, 64), 100)
+    distance = np.linalg.norm(np.subtract(*superpixels.lab[superpixels.edges.T]), axis=1)
+    expected = superpixels.contact * np.exp(-20 * distance / 100)
+    assert lab_edge_weights(superpixels, 20) == pytest.approx(expected, rel=0.05, abs=1e-8)
+
+
+def test_lightness_counts_for_more_in_a_grey_picture():
+    def first_weight(third):
+        return lab_edge_weights(measure([[0, 1, 2]], [[(90,) * 3, (99,) * 3, third]]), 60)[0]
+
+    assert 0 < first_weight((200, 200, 200)) < 0.5 * first_weight((0, 0, 200))
+
+
 @pytest.mark.parametrize("shape", [(48, 80), (80, 48), (32, 32)])
-@pytest.mark.parametrize(("contrast", "reach"), [(60, 0.99), (10, 0.5), (1000, 0.999)])
+@pytest.mark.parametrize(("contrast", "reach"), [(60, 0.99), (10, 0.5), (120, 0.997), (1000, 0.999)])
 def test_eq_2_and_3_equal_a_dense_inverse(shape, contrast, reach):
     superpixels = cut_up(photograph(*shape), 150)
     weights = edge_weights(superpixels, contrast)

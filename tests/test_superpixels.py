@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from patchwork import cut_up, photograph
+from patchwork import cut_up, measure, photograph
 from skimage import color, segmentation
 
 from streamseg.superpixels.slic import slic, weighted_lab
 
 
 def plain_slic(lab, rows, columns, compactness, iterations):
-    """k-means on colour and position, with each pixel limited to the seeds of the nine nearest cells."""
+    """k-means on colour and position, with each pixel limited to the seeds of the nearest cells."""
     _, h, w = lab.shape
     y, x = np.indices((h, w)).reshape(2, -1)
     weight = compactness / (h * w / (rows * columns)) ** 0.5
@@ -21,6 +21,12 @@ def plain_slic(lab, rows, columns, compactness, iterations):
     row, column = y * rows // h, x * columns // w
     seeds = np.arange(rows * columns)
     near = (abs(row[:, None] - seeds // columns) <= 1) & (abs(column[:, None] - seeds % columns) <= 1)
+    if iterations <= 2:  # The 2x2 cells whose middles lie around the pixel.
+        down, across = (
+            (seeds // columns - y[:, None] * rows / h),
+            (seeds % columns - x[:, None] * columns / w),
+        )
+        near = (down > -1.5) & (down <= 0.5) & (across > -1.5) & (across <= 0.5)
     labels = row * columns + column
     for _ in range(iterations):
         centres = np.array([points[labels == k].mean(0) if k in labels else [1e6] * 5 for k in seeds])
@@ -44,7 +50,7 @@ def test_weighted_lab_is_cie_lab_with_scaled_lightness(weight):
     assert error.max() < 2.5  # OpenCV converts through 8-bit tables
 
 
-@pytest.mark.parametrize("iterations", [1, 4])
+@pytest.mark.parametrize("iterations", [1, 2, 4])
 def test_slic_equals_a_plain_version(iterations):
     lab = weighted_lab(photograph(40, 60, "coffee"), 1.0)
     labels, _ = slic(lab, 150, 10.0, iterations)
@@ -75,6 +81,15 @@ def test_no_superpixel_straddles_a_strong_edge():
     disc = np.hypot(x - 41, y - 27) < 19
     superpixels = cut_up(np.where(disc[..., None], (30, 40, 220), (200, 120, 20)).astype(np.uint8), 80)
     assert set(superpixels.mean(disc)) == {0, 1}
+
+
+@pytest.mark.parametrize("channels", [(), (2,)])
+def test_sample_is_the_mean_of_every_second_pixel_or_else_the_centre(channels):
+    labels = np.zeros((6, 7), int)
+    labels[:, 4:], labels[3, 3] = 1, 2
+    image = np.random.default_rng(0).random((6, 7, *channels), np.float32)
+    expected = [image[::2, :4:2].mean((0, 1)), image[::2, 4::2].mean((0, 1)), image[3, 3]]
+    np.testing.assert_allclose(measure(labels, np.zeros((6, 7, 3))).sample(image), expected, atol=2e-3)
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
