@@ -48,6 +48,13 @@ class Layers:
         """float32 (h, w): `odds` as belief in 0..1."""
         return probability(self.odds)
 
+    def read_only(self) -> "Layers":
+        """Views for a caller, as the next frame's stages still read these arrays."""
+        views = [array.view() for array in vars(self).values()]
+        for view in views:
+            view.flags.writeable = False
+        return Layers(*views)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:

@@ -99,16 +99,9 @@ class Segmenter:
         if last is None or not repeats:
             last = self._last = self._segment(picture, timeline.take_step())
         camera = np.eye(3) if repeats else copying.copy(last.camera)
-        # The result gets its own copies, so that nothing the caller does to it reaches the next one.
-        return replace(
-            last,
-            index=timeline.index,
-            timestamp=timeline.timestamp,
-            frame=frame,
-            camera=camera,
-            foreground=replace(last.foreground),
-            clusters=last.clusters,
-        )
+        # The result gets its own arrays, so that nothing the caller does to it reaches the next one.
+        parts = last.clusters.copy(), replace(last.foreground), last.layers.read_only()
+        return Result(timeline.index, timeline.timestamp, frame, last.status, camera, *parts)
 
     def _segment(self, picture: Picture, dt: float) -> Result:
         config, shape = self.config, picture.grey.shape
@@ -136,14 +129,12 @@ class Segmenter:
         foreground, odds = Foreground.empty(picture.input_shape, shape), np.full(shape, -np.inf, np.float32)
         if config.masks and motion is not None:
             self._masker = self._masker or Masker(config, shape)
-            evidence = self._masker.update(
-                picture, lab, superpixels, smooth, step, smooth_flow, motion, watched
-            )
+            evidence = self._masker.update(picture, lab, superpixels, smooth, step, smooth_flow, motion)
             self.evidence, self.sp = evidence, superpixels
             self._lap("masks")
             foreground, odds = self._objects.update(picture, superpixels, evidence, motion), evidence.odds
             self._lap("objects")
-            self._masker.settle(superpixels, evidence, foreground.cover, self._objects.stale, dt)
+            self._masker.settle(superpixels, evidence, foreground.cover, self._objects.stale, motion)
             self._lap("masks")
 
         clusters = Clusters.empty(picture.input_shape, config.history)

@@ -1,6 +1,6 @@
 """The tracked points and clusters of one frame."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace, field
 from functools import cached_property
 
 import numpy as np
@@ -79,6 +79,12 @@ class Clusters:
         """No points and no clusters."""
         points, trails = np.zeros((0, 2), np.float32), np.zeros((0, history, 2), np.float32)
         return cls(shape, points, np.zeros(0, np.int32), np.zeros(0, np.int64), trails)
+
+    def copy(self) -> "Clusters":
+        """The same, with public arrays of its own."""
+        return replace(
+            self, **{name: getattr(self, name).copy() for name in ("points", "labels", "ids", "trails")}
+        )
 
     @cached_property
     def regions(self) -> np.ndarray:

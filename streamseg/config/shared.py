@@ -18,7 +18,7 @@ class SharedSettings(Settings):
     """Find moving objects. When off, masks are empty and cost nothing."""
     clusters: bool = True
     """Cluster the scene. When off, there are no points and they cost nothing."""
-    fps: float = Field(30.0, gt=0, le=10_000)
+    fps: float = Field(30.0, ge=1e-4, le=10_000)
     """Frames per second assumed when frames come without timestamps."""
     ignore: tuple[Polygon, ...] = Field((), max_length=1000)
     """Polygons of (x, y) corners in 0..1. Nothing inside is an object or steers the camera fit."""
@@ -26,7 +26,7 @@ class SharedSettings(Settings):
     """An image of any size whose non-black pixels are ignored in the same way."""
     working_size: int = Field(320, ge=64, le=2048)
     """Larger frames are shrunk to the area of a square with this side, in pixels."""
-    flow_stride: int = Field(4, ge=1, le=7)
+    flow_stride: int = Field(5, ge=1, le=7)
     """Spacing of the optical flow's 8x8 patches at half the working size. Smaller is finer and slower."""
     flow_refinement: int = Field(0, ge=0, le=20)
     """Rounds of variational refinement after the optical flow's patch search."""
@@ -41,6 +41,12 @@ class SharedSettings(Settings):
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "fast": {"working_size": 200, "superpixels": 800},
-    "paper": {"flow_refinement": 5, "slic_rounds": 5, "lightness_weight": 1.0, "compactness": 10.0},
+    "fast": {"working_size": 176, "superpixels": 600},
+    "paper": {
+        "flow_stride": 4,
+        "flow_refinement": 5,
+        "slic_rounds": 5,
+        "lightness_weight": 1.0,
+        "compactness": 10.0,
+    },
 }

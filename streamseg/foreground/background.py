@@ -7,7 +7,7 @@ from ..jit import kernel
 
 _PLANES = 6
 """Mean L', a and b; variance of L'; variance of a and b; frames seen."""
-_MEMORY = 6.0
+_MEMORY = 5.0
 """Seconds over which a steady camera's model forgets."""
 _SLACK = 0.02
 """The view may drift by this share of its width before the model is resampled, which blurs it."""
@@ -19,8 +19,9 @@ _ALIGNED = 0.15
 """Working pixels of drift that are not worth a warp."""
 _MATURE = 30.0
 """Frames after which a pixel's model is half trusted."""
-_LOCAL_RATE, _LOCAL_LIMIT = 0.3, 3.0
+_LOCAL_RATE, _LOCAL_LIMIT = 0.45, 3.0
 """Each frame undoes this share of a wide, smooth change in light, of up to this many L'ab units."""
+_SAMPLE = np.s_[4::8, 4::8]
 _UPSET = 0.4
 """When this share of the still pixels changes at once, the light has changed and the model starts again."""
 
@@ -37,6 +38,7 @@ class Background:
         self._aligned = True
         self._view = np.zeros((3, *shape), np.float32)
         self._distance = np.ones(shape, np.float32)
+        self._still = np.zeros_like(self._distance[_SAMPLE])
 
     def compare(self, lab: np.ndarray, to_previous: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Follow the camera by the 3x3 `to_previous`, and compare the (3, h, w) picture with the model.
@@ -57,6 +59,8 @@ class Background:
         _compare(
             *_flat(self._view, self._model), self._distance.reshape(-1), seen.reshape(-1), known.reshape(-1)
         )
+        if (self._still * (self._distance[_SAMPLE] > 5)).sum() > _UPSET * self._still.sum():
+            self._model[5] = seen[:] = known[:] = 0
         change = cv2.log(self._distance) * seen
         if not self._aligned:
             change = _warp(change, self._to_model, cv2.BORDER_REPLICATE)
@@ -69,13 +73,11 @@ class Background:
         """
         moving = cv2.dilate(moving, np.ones((5, 5), np.uint8))
         moving = moving if self._aligned else self._into_model(moving)
-        model, sample = self._model, np.s_[4::8, 4::8]
-        still = (1 - moving[sample]) * (model[5][sample] > 1)
-        if (still * (self._distance[sample] > 5)).sum() > _UPSET * still.sum():
-            model[5] = 0
-        elif stale is not None:
+        model = self._model
+        self._still = still = (1 - moving[_SAMPLE]) * (model[5][_SAMPLE] > 1)
+        if stale is not None:
             model[5][stale] = 0
-        light = np.clip((self._view[:, *sample] - model[:3, *sample]) * still, -_LOCAL_LIMIT, _LOCAL_LIMIT)
+        light = np.clip((self._view[:, *_SAMPLE] - model[:3, *_SAMPLE]) * still, -_LOCAL_LIMIT, _LOCAL_LIMIT)
         for plane, shift in zip(model[:3], light * np.float32(_LOCAL_RATE), strict=True):
             plane += cv2.resize(cv2.medianBlur(cv2.medianBlur(shift, 5), 5), plane.shape[::-1])
         longest = np.float32(max(_MEMORY / dt, 4))

@@ -1,5 +1,6 @@
 """From motion and colour to each pixel's log-odds of belonging to something that moves."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,8 @@ from .smoothing import Smoother
 
 _SENSITIVITY_RANGE = 4.0
 """Log-odds between the least and the greatest sensitivity."""
+_FLASH = 2.5
+"""When most colours change this many times more than a frame ago, the light did it, and the flow is false."""
 _PROTECTION = 0.98
 """The background model learns this much more slowly under something that moves."""
 
@@ -51,6 +54,7 @@ class Masker:
         self._labels = np.zeros(shape, np.int32)
         self._kept = np.zeros((1, MotionCues.COLUMNS + ShapeCues.COLUMNS + 1), np.float32)
         self._steady = 0.0
+        self._disturbance = math.inf
         self._blank = np.zeros(shape, np.float32)
 
     def update(
@@ -62,33 +66,28 @@ class Masker:
         step: np.ndarray,
         smooth_flow: np.ndarray,
         motion: Motion,
-        watched: np.ndarray,
     ) -> Evidence:
-        """Weigh the next frame. Nothing moves where bool (h, w) `watched` is false."""
+        """Weigh the next frame."""
         config = self.config
         residuals = measure(superpixels, picture.bgr, step, motion, rigidity=config.rigidity)
         cues: Cues = {}
         change = known = colour = self._blank
-        odds = np.zeros(len(superpixels), np.float32)
+        odds = np.full(len(superpixels), self._eagerness, np.float32)
         if self._background is not None:
             change, known = self._background.compare(lab, motion.homography)
             cues = self._change_cues(superpixels, change, known)
         if config.motion_cues:
             bins = colour_bins(lab, config.lightness_weight) if config.colour_model else None
-            odds = self._weigh(
-                cues, superpixels, smooth, motion, residuals, bins, read_at(watched, superpixels.centre)
-            )
+            odds = self._weigh(cues, superpixels, smooth, motion, residuals, bins)
             colour = colour if bins is None else self._shape_cues.palette.paint(bins)
         if self._energy is not None:
             labels = self._energy.update(picture, superpixels, motion.flow, smooth_flow, motion.dt, odds)
             odds = np.where(labels, CERTAIN, -CERTAIN).astype(np.float32)
         pixels = soften(superpixels, odds, lab if config.guided_filter else None)
         if config.motion_cues:
-            pixels = (
-                sharpen(pixels, colour, change, known, superpixels.paint(cues["gate"])) + self._eagerness / 2
-            )
-        if config.ignore or config.ignore_mask:
-            pixels[~watched] = -CERTAIN
+            pixels = sharpen(pixels, colour, change, known, self._eagerness / 2)
+        if motion.watched is not None:
+            pixels[~motion.watched] = -CERTAIN
         return Evidence(pixels, residuals, cues)
 
     def settle(
@@ -97,7 +96,7 @@ class Masker:
         evidence: Evidence,
         cover: np.ndarray,
         stale: np.ndarray | None,
-        dt: float,
+        motion: Motion,
     ) -> None:
         """Teach the background model the frame, but not what moves. It forgets bool (h, w) `stale` pixels.
 
@@ -108,7 +107,9 @@ class Masker:
             moving = superpixels.paint(_PROTECTION * probability(weigh(evidence.cues, weights.SHIELD)))
             if self._steady:
                 np.maximum(moving, (cover > 127) * np.float32(_PROTECTION * self._steady), out=moving)
-            self._background.learn(moving, stale, dt)
+            if motion.watched is not None:
+                stale = ~motion.watched if stale is None else stale | ~motion.watched
+            self._background.learn(moving, stale, motion.dt)
 
     @property
     def _eagerness(self) -> float:
@@ -130,7 +131,6 @@ class Masker:
         motion: Motion,
         residuals: Residuals,
         bins: np.ndarray | None,
-        watched: np.ndarray,
     ) -> np.ndarray:
         """Add the cues of motion and then of shape to `cues`, and return the (K,) log-odds."""
         carried = residuals.origin.carry(self._labels, self._kept)
@@ -139,9 +139,12 @@ class Masker:
             carried[:, MotionCues.COLUMNS : -1],
             carried[:, -1],
         )
-        found, motion_sums = self._motion_cues.update(
-            superpixels, residuals, smooth, motion.parallax, motion_sums, motion.dt
-        )
+        watched = True if motion.watched is None else read_at(motion.watched, superpixels.centre)
+        disturbance = float(np.partition(residuals.disturbance, len(superpixels) // 3)[len(superpixels) // 3])
+        if disturbance > _FLASH * (self._disturbance + 1):
+            residuals = residuals.only_where(before)
+        self._disturbance = disturbance
+        found, motion_sums = self._motion_cues.update(superpixels, residuals, smooth, motion, motion_sums)
         cues |= found
         cues["moving"] = probability(weigh(cues, weights.MOTION) + self._eagerness) * watched
         self.args = (

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..motion.parallax import Parallax
+from ..motion.estimator import Motion
 from ..superpixels.graph import Superpixels
 from ..superpixels.spreading import barrier, local_peak
 from .odds import Cues
@@ -15,6 +15,8 @@ _MEMORIES = np.array([0.6, 0.6, 0.15, 0.15, 0.3, 0.3])
 """Seconds for which gated motion (x, y), ungated motion (x, y) and corners (all, strays) are summed."""
 _FLOOR = 0.5
 """Working pixels per second that count as noise however steady the background is."""
+_CREEP = 0.08
+"""Picture sizes per second. Below this, corners that agree are better evidence than the dense flow."""
 _PEAK_REACH = 0.43
 """Share of the picture over which a fast thing makes slower motion look like its blur."""
 
@@ -25,7 +27,7 @@ class MotionCues:
     COLUMNS = len(_MEMORIES)
 
     def __init__(self) -> None:
-        self._frames = np.zeros(self.COLUMNS, np.float32)
+        self._shear = 0.0
         self._seconds = np.zeros(self.COLUMNS, np.float32)
 
     def update(
@@ -33,11 +35,11 @@ class MotionCues:
         superpixels: Superpixels,
         residuals: Residuals,
         smooth: Smoother,
-        parallax: Parallax,
+        motion: Motion,
         carried: np.ndarray,
-        dt: float,
     ) -> tuple[Cues, np.ndarray]:
         """Return the cues, and the (K, COLUMNS) sums to carry to the next frame."""
+        dt, parallax = motion.dt, motion.parallax
         keep = np.exp(-dt / _MEMORIES).astype(np.float32)
         self._seconds = self._seconds * keep + np.float32(dt)
         gated = residuals.own * residuals.gate[:, None]
@@ -59,6 +61,11 @@ class MotionCues:
         speed = smoothed[:, 0] ** 2
         strays = smoothed[:, 6] / (smoothed[:, 5] + 0.1)
         depth = min(max(math.log(parallax.spread / parallax.noise / 2.5 + 1e-6), 0), 2.5)
+        # A near, still thing slides the way that the near ground does, and no faster.
+        self._shear = self._shear * float(keep[2]) + motion.camera.shear
+        ground = self._shear / self._seconds[2]
+        u, v = smoothed[:, 1], smoothed[:, 2]
+        whole, rest = np.hypot(u, v), np.hypot(u - np.clip(u, min(ground, 0), max(ground, 0)), v)
         h, w = superpixels.labels.shape
         x, y = superpixels.centre.T
         margin = np.minimum(np.minimum(x, w - x), np.minimum(y, h - y)) / (h * w) ** 0.5
@@ -70,6 +77,11 @@ class MotionCues:
             "strays": strays,
             "parallax": np.full(len(speed), depth, np.float32),
             "strays_in_parallax": depth * strays,
+            "nearer": (whole - rest) / (whole + 4 * _FLOOR),
+            "sure": np.clip(strays - 0.7, 0, 1)
+            * max(1 - depth, 0)
+            * np.minimum(whole / (speed + _FLOOR), 1)
+            / (1 + (whole / (_CREEP * (h * w) ** 0.5)) ** 2),
             "border": np.exp(-16 * margin),
         }
         return cues, sums

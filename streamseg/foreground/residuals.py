@@ -1,10 +1,11 @@
 """What is left of each superpixel's flow once the camera's motion is taken out, and whether it is real."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..motion.estimator import Motion
+from ..motion.matches import read_at
 from ..superpixels.graph import Superpixels
 from .odds import probability
 from .warping import Warp, warp
@@ -37,6 +38,15 @@ class Residuals:
     origin: Warp
     """Where the pixels were, by the flow or the camera's field, whichever fits better."""
 
+    def only_where(self, weights: np.ndarray) -> "Residuals":
+        """These measurements, counting as evidence of motion by (K,) `weights` in 0..1."""
+        return replace(
+            self,
+            gate=self.gate * weights,
+            inside=self.inside * weights,
+            corners=self.corners * weights[:, None],
+        )
+
 
 def measure(
     superpixels: Superpixels, bgr: np.ndarray, step: np.ndarray, motion: Motion, *, rigidity: bool
@@ -47,6 +57,9 @@ def measure(
     by_flow = warp(superpixels, bgr, motion.previous, motion.flow, field, np.ones(count, bool))
     by_camera = warp(superpixels, bgr, motion.previous, motion.flow, field, np.zeros(count, bool))
     inside = np.minimum(by_flow.inside, by_camera.inside)
+    if motion.watched is not None:
+        before = np.clip(superpixels.centre + 2 * field, 0, np.subtract(bgr.shape[1::-1], 1))
+        inside *= read_at(motion.watched, superpixels.centre) & read_at(motion.watched, before)
     gate = probability((by_camera.error - by_flow.error - _GATE_MARGIN) / _GATE_SOFTNESS) * inside
 
     matches, parallax = motion.matches, motion.parallax
@@ -57,6 +70,8 @@ def measure(
     )
     allowed = 3 * parallax.noise + 0.03 * length(matches.steps) + 0.05
     strays = matches.quality * np.clip(length(matches.steps - still) / allowed - 0.5, 0, 3)
+    if motion.watched is not None:
+        strays *= matches.read(motion.watched)
     homes = matches.read(superpixels.labels)
     corners = np.column_stack([np.bincount(homes, weights, count) for weights in (matches.quality, strays)])
     return Residuals(

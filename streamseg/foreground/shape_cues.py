@@ -9,12 +9,12 @@ from .palette import Palette
 from .residuals import Residuals
 from .smoothing import Smoother
 
-_MEMORIES = np.array([0.3, 0.3, 1.5, 1.5])
+_MEMORIES = np.array([0.3, 0.3, 1.0, 1.0])
 """Seconds for which belief and the count of frames are summed: a short pair and a long one."""
 _TIGHT, _CLOSE, _AROUND = 0.012, 0.031, 0.094
 """Sigmas of a superpixel's neighbours, an object's own extent and its surroundings, as shares of the picture's size."""
 _PEAK_REACH = 1.1
-_FAINT = 0.15
+_FAINT = 0.11
 """Belief that is taken for an object's when there is none stronger about."""
 
 
@@ -53,7 +53,8 @@ class ShapeCues:
         cues = {"place": np.log(close + 0.02)}
         if parallax:
             # Depth edges leave false seeds all about, and only a tight cluster of seeds is an object.
-            cues["spot_in_parallax"] = parallax * np.log(blur(seed, _TIGHT) + 0.02)
+            # It leaves the feedback out, which would otherwise let a false region sustain itself.
+            cues["spot_in_parallax"] = parallax * np.log(blur(lately, _TIGHT) + 0.02)
         if bins is not None:
             relative = np.minimum(seed / (local_peak(superpixels, close, _PEAK_REACH) + _FAINT), 1)
             weights = relative**2 * seed, (1 - relative) ** 2 * (around + 0.02)

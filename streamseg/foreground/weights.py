@@ -1,41 +1,45 @@
 """How much each cue counts, in log-odds per unit. docs/how-it-works.md says what each one measures."""
 
 MOTION = {
-    "speed": 1.8,
-    "outline": 0.5,
+    "speed": 2.3,
+    "outline": 0.58,
     "outline_now": 0.53,
-    "gate": 2.35,
-    "strays": 0.35,
+    "gate": 2.05,
+    "strays": 0.05,
     "parallax": -0.65,
-    "strays_in_parallax": 0.77,
-    "border": -2.25,
-    "change": 1.5,
-    "known": -6.5,
+    "strays_in_parallax": 0.85,
+    "border": -2.7,
+    "change": 1.3,
+    "known": -7.0,
     "steady_change": 0.65,
     "steady": 1.5,
-    "bias": -7.5,
+    "bias": -7.6,
+    "nearer": -1.2,
+    "sure": 0.8,
 }
 """Whether a superpixel is seen to move."""
 
 SHAPE = {
-    "colour": 0.55,
-    "place": 1.4,
+    "colour": 0.57,
+    "place": 1.48,
     "colour_nearby": 0.86,
-    "outline": 0.38,
-    "gate": 1.5,
-    "change": 0.8,
+    "outline": 0.44,
+    "gate": 1.6,
+    "change": 0.9,
     "known": -1.8,
     "spot_in_parallax": 0.5,
     "colour_in_parallax": -0.2,
-    "parallax": 1.2,
+    "parallax": 1.65,
     "bias": -1.6,
+    "nearer": -0.8,
+    "sure": 1.8,
 }
 """Whether it is part of something that moves."""
 
-PIXEL = {"belief": 0.95, "colour": 0.18, "change": 0.6, "bias": -0.5}
+PIXEL = {"belief": 0.92, "colour": 0.3, "change": 0.6, "bias": -1.0}
 """Whether a pixel is, where the background is unknown."""
 
-STEADY = {"belief": 0.0, "colour": 0.45, "change": 0.7, "wide_change": 2.4, "gate": 2.2, "bias": -9.3}
+STEADY = {"colour": 0.5, "change": 1.6, "wide_change": 1.4, "bias": -7.5, "belief": 0.15}
 """The same, where the background is well known."""
 
 SHIELD = {
@@ -49,5 +53,13 @@ SHIELD = {
 }
 """Whether the background model should look away. It must not depend on that model."""
 
-OBJECT = {"steady_change": 0.9, "strays": 0.7, "outline": 1.2, "size": 0.9, "time": 0.5, "bias": -1.2}
+OBJECT = {
+    "steady_change": 0.9,
+    "strays": 0.7,
+    "outline": 1.2,
+    "size": 0.9,
+    "time": 0.5,
+    "bias": -1.2,
+    "nearer": -3.0,
+}
 """Whether a region is a moving object. "size" and "time" weigh logarithms of its area and age."""

@@ -29,6 +29,14 @@ class Camera:
         """The field at (N, 2) points."""
         return terms(points, self.shape) @ self.coefficients
 
+    @property
+    def shear(self) -> float:
+        """How much further right the picture's bottom steps than its top, beyond what turning explains.
+
+        This is the parallax of the ground when the camera travels sideways.
+        """
+        return float(self.coefficients[2, 0] + self.coefficients[1, 1]) * 2 * self.shape[0] / max(self.shape)
+
     def homography(self) -> np.ndarray:
         """A close 3x3 matrix from the current frame's working pixels to the previous frame's."""
         h, w = self.shape

@@ -10,6 +10,7 @@ from ..picture import Picture
 from .camera import Camera, fit_camera
 from .flow import OpticalFlow
 from .matches import Matches, match_corners, read_at
+from .overlays import Overlays
 from .parallax import Parallax, fit_parallax
 
 _GOOD_MATCH = 0.4
@@ -41,6 +42,8 @@ class Motion:
     homography: np.ndarray
     """float64 (3, 3): the camera's field as a matrix."""
     parallax: Parallax
+    watched: np.ndarray | None
+    """bool (h, w): false in ignore zones and on overlays. None when there are neither."""
 
 
 class MotionEstimator:
@@ -49,6 +52,7 @@ class MotionEstimator:
     def __init__(self, config: SharedSettings) -> None:
         self._flow = OpticalFlow(config.flow_stride, config.flow_refinement)
         self._previous: Picture | None = None
+        self._overlays = Overlays()
         self._usual_share = 0.0
         self.cut = False
         """Whether the last picture showed another scene than the one before it."""
@@ -60,6 +64,7 @@ class MotionEstimator:
         """
         previous, self._previous, self.cut = self._previous, picture, False
         if previous is None:
+            self._overlays.update(picture.grey, np.eye(3))
             return None
         bgr, grey = _same_exposure(previous, picture)
         flow = self._flow.update(picture.grey, grey, dt)
@@ -79,13 +84,19 @@ class MotionEstimator:
         votes = np.concatenate(
             [np.sqrt(matches.quality) * trust, _BLANK_VOTE * read_at(watched, matches.blanks)]
         )
-        camera = fit_camera(points, steps, votes * _outerness(points, flow.shape) + 1e-9, picture.grey.shape)
+        outer = _outerness(points, flow.shape)
+        camera = fit_camera(points, steps, votes * outer + 1e-9, picture.grey.shape)
         homography = camera.homography()
         if share < _DOUBT and _correlation(picture.grey, grey, homography) < _SAME_SCENE:
             self.cut = followed and len(matches.quality) > len(matches.blanks) / 4
             return self._lose()
-        parallax = fit_parallax(camera, matches.points, matches.steps, matches.quality * trust)
-        return Motion(dt, bgr, flow, matches, camera, homography, parallax)
+        if (overlays := self._overlays.update(picture.grey, homography)) is not None:
+            watched = watched & ~overlays
+        weights = matches.quality * trust * matches.read(watched)
+        parallax = fit_parallax(camera, matches.points, matches.steps, weights, outer[: len(weights)])
+        return Motion(
+            dt, bgr, flow, matches, camera, homography, parallax, None if watched.all() else watched
+        )
 
     def _lose(self) -> Motion | None:
         self._flow.forget()

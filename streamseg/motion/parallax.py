@@ -64,8 +64,17 @@ class Parallax:
         return np.einsum("ij,ij->i", steps - turn, offset) / distance, offset[:, 1], distance
 
 
-def fit_parallax(camera: Camera, points: np.ndarray, steps: np.ndarray, weights: np.ndarray) -> Parallax:
-    """Fit the constraint to weighted matches by reweighted least squares."""
+def fit_parallax(
+    camera: Camera,
+    points: np.ndarray,
+    steps: np.ndarray,
+    weights: np.ndarray,
+    scenery: np.ndarray | float = 1.0,
+) -> Parallax:
+    """Fit the constraint to weighted matches by reweighted least squares.
+
+    `scenery` weighs the matches again where the spread is measured: high for those unlikely to be a subject.
+    """
     if np.count_nonzero(weights > 1e-3) < _MIN_MATCHES:
         return Parallax(camera, np.array([1.0, 0, 0]), camera.coefficients[:, 1], _USUAL_NOISE)
     basis = terms(points, camera.shape)
@@ -81,7 +90,10 @@ def fit_parallax(camera: Camera, points: np.ndarray, steps: np.ndarray, weights:
         noise = quantile(np.abs(across), weights, 0.5) + 0.01
         agrees = 1 / (1 + (across / (3 * noise)) ** 2)
         robust = capped * agrees**2
-    fit = replace(fit, noise=noise, spread=quantile(np.abs(along), weights * agrees, 0.8))
+    # Depths form a continuum. A large object before a flat background slides by one amount, or by none.
+    slides, votes = np.abs(along), weights * agrees
+    spread = min(quantile(slides, votes, 0.8), 4 * quantile(slides, votes * scenery, 0.55))
+    fit = replace(fit, noise=noise, spread=spread)
     in_view = np.abs(fit.epipole[:2]) * max(camera.shape) < abs(fit.epipole[2]) * np.array(camera.shape[::-1])
     if in_view.all() and fit.spread > _MIN_TRAVEL * noise:
         outward, below, distance = fit._expansion(basis, steps)

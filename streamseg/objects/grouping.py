@@ -30,7 +30,7 @@ def share_out(pieces: Pieces, tracks: Mapping[int, Track], dt: float) -> list[li
             for key, area in sorted(areas.items(), key=lambda item: -item[1])
             if key in tracks and area > _CLAIM * min(total, tracks[key].region.area)
         ]
-        claims = [track for track in claims if track.id] or claims[:1]
+        claims = [track for track in claims if track.id or track.rival] or claims[:1]
         if len(claims) < 2:
             blobs.append([(claims[0].key if claims else 0, members)])
             continue

@@ -51,6 +51,7 @@ class Pieces:
             (area / superpixels.size[index]) ** 2
             * area
             * (residuals.gate[index] + 0.05)
+            * (residuals.corners[index, 0] + 0.2)
             * residuals.trust[index]
         )
         arrays = (superpixels.centre, superpixels.lab, residuals.step, residuals.own)

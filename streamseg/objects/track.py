@@ -10,8 +10,6 @@ _VELOCITY_MEMORY = 0.08
 _EVIDENCE_MEMORY = 0.4
 _SIZE_MEMORY = 0.7
 """Seconds over which these running means forget."""
-_PINNED = 0.15
-"""A region that crosses the picture this much more slowly than it crosses the scene is fixed to the picture."""
 
 
 class Region(NamedTuple):
@@ -56,8 +54,10 @@ class Track:
     """Its largest recent area."""
     travel: complex = 0j
     """How far it has moved through the scene."""
-    shift: complex = 0j
-    """How far it has moved across the picture."""
+    cruise: complex = 0j
+    """Its scene velocity over the time in which it was in full view."""
+    rival: bool = False
+    """Whether it came from a split, and so may share a blob before it has an id."""
     accepted: bool = False
     silhouette: np.ndarray | None = field(default=None, repr=False)
     """While it stands still: bool pixels, whose top left corner is at `corner`."""
@@ -68,20 +68,17 @@ class Track:
     def radius(self) -> float:
         return math.sqrt(self.size / math.pi)
 
-    @property
-    def pinned(self) -> bool:
-        """Whether it has stayed put in the picture while the scene slid past, as a caption does."""
-        return abs(self.shift) < _PINNED * abs(self.travel)
-
     def see(self, region: Region, dt: float, *, moving: bool) -> None:
         """Take in this frame's region."""
         self.region, self.absent = region, 0.0
         rate = 1 - math.exp(-dt / _VELOCITY_MEMORY) if self._weight else 1.0
         self.velocity += rate * (region.velocity - self.velocity)
         self.scene_velocity += rate * (region.scene_velocity - self.scene_velocity)
-        self.shift += region.velocity * dt
         self.travel += region.scene_velocity * dt
         self.size = max(region.area, self.size * math.exp(-dt / _SIZE_MEMORY))
+        self.cruise += (rate if rate == 1 else 0.3 * rate * (region.area / self.size) ** 4) * (
+            region.scene_velocity - self.cruise
+        )
         self.idle = 0.0 if moving else self.idle + dt
         self.frames += moving
         if self.silhouette is None:
@@ -92,5 +89,5 @@ class Track:
     def miss(self, dt: float, camera_velocity: complex) -> None:
         """Coast for a frame in which it is hidden."""
         self.absent += dt
-        centre = self.region.centre + (self.scene_velocity + camera_velocity) * dt
+        centre = self.region.centre + (self.cruise + camera_velocity) * dt
         self.region, self.silhouette = self.region._replace(centre=centre), None

@@ -31,8 +31,6 @@ _HYSTERESIS = 1.5
 _SENSITIVITY_RANGE = 3.0
 _MIN_ACTIVITY, _ACTIVITY_DROP = 0.08, 0.3
 """A region moves if this share of it is active, and if that is this much of its usual share."""
-_OVERLAY_BAND = 0.27
-"""Captions, clocks and bonnets lie within this share of the picture's height from its top or bottom."""
 
 
 class ObjectTracker:
@@ -77,7 +75,7 @@ class ObjectTracker:
             else:
                 track.silhouette = None
             track.see(region, dt, moving=moving)
-            self._judge(track, len(odds), odds.size)
+            self._judge(track, odds.size)
             owners[pieces.index[members[key]]] = key
         self._age(members, motion)
         self._keys = superpixels.paint(owners) * mask
@@ -120,7 +118,9 @@ class ObjectTracker:
                 track.divided = 0.0
                 members[key] = indices[~smaller]
                 (region,) = describe(pieces, [indices[smaller]], activity, support, dt)
-                members[self._start(region).key] = indices[smaller]
+                twin = self._start(region)
+                twin.age, twin.frames, twin.rival, track.rival = track.age, track.frames, True, True
+                members[twin.key] = indices[smaller]
                 track.scene_velocity = describe(pieces, [members[key]], activity, support, dt)[
                     0
                 ].scene_velocity
@@ -147,14 +147,12 @@ class ObjectTracker:
         self._tracks[self._last_key] = track = Track(self._last_key, region)
         return track
 
-    def _judge(self, track: Track, height: int, pixels: int) -> None:
+    def _judge(self, track: Track, pixels: int) -> None:
         """Decide whether the track is on the mask, and give it an id when it has been for long enough."""
         config = self.config
         if config.motion_cues and config.verification:
             bar = _SENSITIVITY_RANGE * (0.5 - config.sensitivity) - _HYSTERESIS * track.accepted
-            _, top, _, bottom = track.region.box
-            overlay = track.pinned and min(bottom, height - top) < _OVERLAY_BAND * height
-            track.accepted = track.frames > 0 and _odds(track, pixels) > bar and not overlay
+            track.accepted = track.frames > 0 and _odds(track, pixels) > bar
         else:
             track.accepted = True
         track.accepted &= track.idle <= (config.hold_time if track.id else _REGROUP) or not config.motion_cues
@@ -221,10 +219,9 @@ def _returning(region: Region, hidden: list[Track]) -> Track | None:
     """The hidden object that this region most likely is, if any is near enough and moves like it."""
     best, least = None, 1.0
     for track in hidden:
-        reach = 2 * track.radius + 0.5 * abs(track.scene_velocity) * track.absent
-        cost = abs(region.centre - track.region.centre) / reach
-        if cost < least and (
-            alike(region.scene_velocity, track.scene_velocity) or math.dist(region.lab, track.region.lab) < 6
-        ):
+        reach = 2.5 * track.radius + 0.5 * abs(track.cruise) * track.absent
+        similar = alike(region.scene_velocity, track.cruise) or math.dist(region.lab, track.region.lab) < 6
+        cost = abs(region.centre - track.region.centre) / reach * (1 if similar else 2)
+        if cost < least:
             best, least = track, cost
     return best

@@ -1,0 +1,67 @@
+"""What is fixed to the picture and not to the scene: black bars, captions, clocks, logos, a bonnet."""
+
+import cv2
+import numpy as np
+
+_BLACK = 28
+"""Grey level that no pixel of a bar exceeds."""
+_BAND = (0.27, 0.15)
+"""Overlays lie within these shares of the height from the top or bottom, or of the width from a side."""
+_EDGE, _SAME = 24, 6
+"""Grey levels: the least contrast of an overlay's edge, and the most that it changes between frames."""
+_FRAMES = 2
+"""Frames for which an edge must stay put while the scene slides past."""
+_DENSITY = 0.18
+"""Share of a small window that such edges must fill. A followed object's edges stay put only by chance."""
+
+
+class Overlays:
+    """Finds overlays at half the working size."""
+
+    def __init__(self) -> None:
+        self._previous = self._streak = np.zeros((0, 0), np.uint8)
+
+    def update(self, grey: np.ndarray, to_previous: np.ndarray) -> np.ndarray | None:
+        """bool (h, w), true on overlays, or None without any. `to_previous` is the camera's 3x3 motion."""
+        now = grey[::2, ::2].copy()
+        previous, self._previous = self._previous, now
+        covered = _bars(now)
+        if previous.shape != now.shape:
+            self._streak = np.zeros_like(now)
+        else:
+            halve = np.diag([0.5, 0.5, 1])
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            matrix = halve @ to_previous @ np.diag([2, 2, 1])
+            slid = cv2.warpPerspective(
+                previous, matrix, now.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
+            )
+            still, sliding = cv2.absdiff(now, previous), cv2.absdiff(now, slid)
+            edge = cv2.morphologyEx(now, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > _EDGE
+            pinned = edge & (sliding > _SAME) & (still < sliding >> 2)
+            self._streak = np.minimum(self._streak + pinned, _FRAMES) * (still <= _SAME)
+            h, w = now.shape
+            y, x = round(_BAND[0] * h), round(_BAND[1] * w)
+            self._streak[y : h - y, x : w - x] = 0
+            dense = cv2.blur((self._streak == _FRAMES) * np.uint8(255), (5, 5)) > _DENSITY * 255
+            covered |= cv2.dilate(dense.view(np.uint8), np.ones((5, 5), np.uint8))
+        if not covered.any():
+            return None
+        return cv2.resize(covered, grey.shape[::-1], interpolation=cv2.INTER_NEAREST).view(bool)
+
+
+def _bars(grey: np.ndarray) -> np.ndarray:
+    """uint8: 1 on black bars of about equal width on opposite sides, beside which the picture begins at once."""
+    covered = np.zeros_like(grey)
+    for image, into in ((grey, covered), (grey.T, covered.T)):
+        if image[0].max() > _BLACK:
+            continue
+        lit = (image > _BLACK).mean(axis=1)
+        first, last = (lit > 0).argmax(), (lit > 0)[::-1].argmax()
+        if (
+            first > 1
+            and abs(first - last) <= 2
+            and first + last < len(lit) - 4
+            and min(lit[first + 1], lit[-last - 2]) > 0.4
+        ):
+            into[: first + 1] = into[len(lit) - last - 1 :] = 1
+    return covered
