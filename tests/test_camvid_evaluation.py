@@ -141,7 +141,9 @@ def test_bad_labels_are_named(data, spoil, message):
 
 def test_the_benchmark_agrees_with_the_command(data):
     script = Path(__file__).parents[1] / "benchmarks/clusters.py"
-    output = subprocess.check_output([sys.executable, script, data], text=True)
+    output = subprocess.check_output(
+        [sys.executable, script, data, "--only=presets", "--only=objects"], text=True
+    )
     ours = json.loads(evaluate(data, "--json", "--no-baselines"))["streamseg"]["mean"]
     rows = [row.split("|") for row in output.splitlines() if row.startswith("| default ")]
     assert rows[0][2].split()[0] == f"{ours['completeness']:.3f}"

@@ -14,6 +14,7 @@ from streamseg.clusters.hoof import bhattacharyya, histories, similarity
 from streamseg.clusters.six_steps import coarse_superpixels, merge_in_order
 from streamseg.picture import Picture
 
+STRICT = load_config(preset="paper", empty_hoof="unlike")
 DISTANCES = {"log": lambda k: -math.log(k), "hellinger": lambda k: math.sqrt(1 - k), "angle": math.acos}
 
 
@@ -72,7 +73,7 @@ def merged(lightness, directions, labels=None):
     hoof = np.zeros((len(lightness), 3, 30), np.float32)
     for history, direction in zip(hoof, directions, strict=True):
         history[:, direction or 0] = direction is not None
-    return merge_in_order(superpixels, hoof, load_config(preset="paper")).tolist()
+    return merge_in_order(superpixels, hoof, STRICT).tolist()
 
 
 def test_either_colour_or_motion_merges_neighbours():
@@ -84,9 +85,7 @@ def test_eq_2_is_euclidean():
     superpixels = measure([[0, 1]], np.zeros((1, 2, 3)))
     for lab, groups in (((8, 8, 9), [0, 0]), ((9, 9, 9), [0, 1])):
         superpixels.lab[1] = lab
-        assert (
-            merge_in_order(superpixels, np.zeros((2, 3, 30)), load_config(preset="paper")).tolist() == groups
-        )
+        assert merge_in_order(superpixels, np.zeros((2, 3, 30)), STRICT).tolist() == groups
 
 
 def test_merging_pools_colours_and_histories():
