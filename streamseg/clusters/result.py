@@ -1,6 +1,6 @@
 """The tracked points and clusters of one frame."""
 
-from dataclasses import dataclass, replace, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
