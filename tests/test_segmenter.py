@@ -23,7 +23,7 @@ from streamseg.config import PRESETS
 from streamseg.evaluation.measures import jaccard
 from streamseg.scene import Scene
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")  # from other tests
 every_preset = pytest.mark.parametrize("preset", PRESETS)
 SMALL = {"working_size": 96, "superpixels": 300}
 
