@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from ..motion.estimator import Motion
@@ -22,6 +23,8 @@ class Residuals:
     """float32 (K, 2): the mean flow."""
     own: np.ndarray
     """float32 (K, 2): that, less the camera's field."""
+    unexplained: np.ndarray
+    """float32 (K, 2): the same, and less what depth explains while the camera travels along its view."""
     gate: np.ndarray
     """float32 (K,) in 0..1: whether the flow explains the colours better than the camera's field does.
 
@@ -54,12 +57,17 @@ def measure(
     """Warp the previous frame by the flow and by the camera's field, and compare both with `bgr`."""
     count = len(superpixels)
     field = motion.camera.at(superpixels.centre).astype(np.float32)
+    own = step - field
+    if rigidity and motion.parallax.travel:
+        field = motion.parallax.nearest_still(superpixels.centre, step.astype(np.float64)).astype(np.float32)
     by_flow = warp(superpixels, bgr, motion.previous, motion.flow, field, np.ones(count, bool))
     by_camera = warp(superpixels, bgr, motion.previous, motion.flow, field, np.zeros(count, bool))
     inside = np.minimum(by_flow.inside, by_camera.inside)
     if motion.watched is not None:
-        before = np.clip(superpixels.centre + 2 * field, 0, np.subtract(bgr.shape[1::-1], 1))
-        inside *= read_at(motion.watched, superpixels.centre) & read_at(motion.watched, before)
+        # An overlay's edge holds back the flow beside it.
+        inside *= read_at(
+            cv2.erode(motion.watched.view(np.uint8), np.ones((15, 15), np.uint8)), superpixels.centre
+        )
     gate = probability((by_camera.error - by_flow.error - _GATE_MARGIN) / _GATE_SOFTNESS) * inside
 
     matches, parallax = motion.matches, motion.parallax
@@ -76,6 +84,7 @@ def measure(
     corners = np.column_stack([np.bincount(homes, weights, count) for weights in (matches.quality, strays)])
     return Residuals(
         step,
+        own,
         step - field,
         gate,
         corners.astype(np.float32),

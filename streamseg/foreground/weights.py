@@ -5,17 +5,17 @@ MOTION = {
     "outline": 0.58,
     "outline_now": 0.53,
     "gate": 2.05,
-    "strays": 0.05,
+    "strays": 0.25,
     "parallax": -0.65,
-    "strays_in_parallax": 0.85,
+    "strays_in_parallax": 0.75,
     "border": -2.7,
     "change": 1.3,
     "known": -7.0,
     "steady_change": 0.65,
     "steady": 1.5,
     "bias": -7.6,
-    "nearer": -1.2,
-    "sure": 0.8,
+    "nearer": -1.6,
+    "creep": 1.5,
 }
 """Whether a superpixel is seen to move."""
 
@@ -32,7 +32,7 @@ SHAPE = {
     "parallax": 1.65,
     "bias": -1.6,
     "nearer": -0.8,
-    "sure": 1.8,
+    "creep": 1.2,
 }
 """Whether it is part of something that moves."""
 
@@ -60,6 +60,8 @@ OBJECT = {
     "size": 0.9,
     "time": 0.5,
     "bias": -1.2,
-    "nearer": -3.0,
+    "nearer": -6.0,
+    "parallax": -0.9,
+    "strays_in_parallax": 0.7,
 }
 """Whether a region is a moving object. "size" and "time" weigh logarithms of its area and age."""

@@ -64,7 +64,7 @@ class MotionEstimator:
         """
         previous, self._previous, self.cut = self._previous, picture, False
         if previous is None:
-            self._overlays.update(picture.grey, np.eye(3))
+            self._overlays.update(picture.grey, np.eye(3), moving)
             return None
         bgr, grey = _same_exposure(previous, picture)
         flow = self._flow.update(picture.grey, grey, dt)
@@ -90,10 +90,10 @@ class MotionEstimator:
         if share < _DOUBT and _correlation(picture.grey, grey, homography) < _SAME_SCENE:
             self.cut = followed and len(matches.quality) > len(matches.blanks) / 4
             return self._lose()
-        if (overlays := self._overlays.update(picture.grey, homography)) is not None:
+        if (overlays := self._overlays.update(picture.grey, homography, moving)) is not None:
             watched = watched & ~overlays
         weights = matches.quality * trust * matches.read(watched)
-        parallax = fit_parallax(camera, matches.points, matches.steps, weights, outer[: len(weights)])
+        parallax = fit_parallax(camera, matches.points, matches.steps, weights, outer[: len(weights)] ** 2)
         return Motion(
             dt, bgr, flow, matches, camera, homography, parallax, None if watched.all() else watched
         )

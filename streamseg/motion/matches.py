@@ -11,6 +11,8 @@ _CELLS = 600
 """About how many grid cells cover a frame of 320x320 working pixels; each gives at most one corner."""
 _WINDOW = 8
 """Side of the Lucas-Kanade window, in working pixels. OpenCV vectorises multiples of 8."""
+_ROUND = 0.35
+"""A patch less round than this is partly a line, along which a match can slip."""
 _MIN_STRENGTH = 0.5
 """Weakest corner used: the mean squared gradient, in grey levels per pixel, along its flattest direction."""
 
@@ -24,7 +26,7 @@ class Matches:
     steps: np.ndarray
     """float64 (N, 2): from each point to where it was in the previous frame."""
     quality: np.ndarray
-    """float64 (N,) in 0..1: high where the two patches differ little for their contrast."""
+    """float64 (N,) in 0..1: high where the two patches differ little for their contrast, and are no line."""
     blanks: np.ndarray
     """float64 (M, 2): a point in each grid cell that has no corner."""
 
@@ -68,7 +70,9 @@ def match_corners(grey: np.ndarray, previous: np.ndarray, flow: np.ndarray) -> M
     )
     keep = (tracked.ravel() > 0) & (np.abs(found - (w / 2, h / 2)) < (w / 2 - 3, h / 2 - 3)).all(axis=1)
     contrast = corners[keep, 2].astype(np.float64)
-    quality = contrast / (contrast + error.ravel()[keep] ** 2 + 1)
+    roundness = np.empty(len(points))
+    _roundness(grey, points.astype(np.int32), roundness)
+    quality = contrast / (contrast + error.ravel()[keep] ** 2 + 1) * np.minimum(roundness[keep] / _ROUND, 1)
     return Matches(
         points[keep].astype(np.float64), (found - points)[keep].astype(np.float64), quality, blanks
     )
@@ -83,3 +87,16 @@ def _strongest_per_cell(strength: np.ndarray, cell: int, best: np.ndarray) -> No
             for x in range(max(column * cell, 2), min((column + 1) * cell, w - 2)):
                 if strength[y, x] > row[column, 2]:
                     row[column, 0], row[column, 1], row[column, 2] = x, y, strength[y, x]
+
+
+@kernel
+def _roundness(grey: np.ndarray, points: np.ndarray, result: np.ndarray) -> None:
+    """Foerstner's measure of each window's gradients: 1 when they point every way, 0 along a line."""
+    h, w = grey.shape
+    for i in range(len(points)):
+        xx, xy, yy = 0, 0, 0
+        for y in range(max(points[i, 1] - 3, 1), min(points[i, 1] + 4, h - 1)):
+            for x in range(max(points[i, 0] - 3, 1), min(points[i, 0] + 4, w - 1)):
+                gx, gy = np.int64(grey[y, x + 1]) - grey[y, x - 1], np.int64(grey[y + 1, x]) - grey[y - 1, x]
+                xx, xy, yy = xx + gx * gx, xy + gx * gy, yy + gy * gy
+        result[i] = 4 * (xx * yy - xy * xy) / ((xx + yy) ** 2 + 1)

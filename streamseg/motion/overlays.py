@@ -11,7 +11,7 @@ _EDGE, _SAME = 24, 6
 """Grey levels: the least contrast of an overlay's edge, and the most that it changes between frames."""
 _FRAMES = 2
 """Frames for which an edge must stay put while the scene slides past."""
-_DENSITY = 0.18
+_DENSITY = 0.14
 """Share of a small window that such edges must fill. A followed object's edges stay put only by chance."""
 
 
@@ -21,8 +21,11 @@ class Overlays:
     def __init__(self) -> None:
         self._previous = self._streak = np.zeros((0, 0), np.uint8)
 
-    def update(self, grey: np.ndarray, to_previous: np.ndarray) -> np.ndarray | None:
-        """bool (h, w), true on overlays, or None without any. `to_previous` is the camera's 3x3 motion."""
+    def update(self, grey: np.ndarray, to_previous: np.ndarray, moving: np.ndarray) -> np.ndarray | None:
+        """bool (h, w), true on overlays, or None without any.
+
+        `to_previous` is the camera's 3x3 motion, and uint8 (h, w) `moving` is above 127 on the last mask.
+        """
         now = grey[::2, ::2].copy()
         previous, self._previous = self._previous, now
         covered = _bars(now)
@@ -36,14 +39,22 @@ class Overlays:
                 previous, matrix, now.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
             )
             still, sliding = cv2.absdiff(now, previous), cv2.absdiff(now, slid)
-            edge = cv2.morphologyEx(now, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > _EDGE
+            edge = cv2.morphologyEx(now, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > _EDGE
             pinned = edge & (sliding > _SAME) & (still < sliding >> 2)
             self._streak = np.minimum(self._streak + pinned, _FRAMES) * (still <= _SAME)
             h, w = now.shape
             y, x = round(_BAND[0] * h), round(_BAND[1] * w)
             self._streak[y : h - y, x : w - x] = 0
             dense = cv2.blur((self._streak == _FRAMES) * np.uint8(255), (5, 5)) > _DENSITY * 255
-            covered |= cv2.dilate(dense.view(np.uint8), np.ones((5, 5), np.uint8))
+            if dense.any():
+                # An object that the camera follows stays put too, but it reaches into the middle.
+                count, blobs = cv2.connectedComponents(
+                    cv2.dilate((moving[::2, ::2] > 127).view(np.uint8), np.ones((5, 5), np.uint8))
+                )
+                followed = np.bincount(blobs[y : h - y, x : w - x].ravel(), minlength=count) > 0
+                followed[0] = False
+                dense &= ~followed[blobs]
+                covered |= cv2.dilate(dense.view(np.uint8), np.ones((5, 5), np.uint8))
         if not covered.any():
             return None
         return cv2.resize(covered, grey.shape[::-1], interpolation=cv2.INTER_NEAREST).view(bool)

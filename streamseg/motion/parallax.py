@@ -31,21 +31,22 @@ class Parallax:
     """Median error of the background across the lines, in working pixels."""
     spread: float = 0.0
     """How far the background's upper fifth slides along them from the camera's field, in working pixels."""
+    travel: float = 0.0
+    """-1 when the camera drives forwards, as steps then lead inwards; 1 in reverse; else 0."""
     ground: float = 0.0
-    """The ground's rate of expansion per unit below the horizon; 0 unless travelling along the view."""
+    """While travelling, the ground's rate of expansion per unit below the horizon."""
 
     def nearest_still(self, points: np.ndarray, steps: np.ndarray) -> np.ndarray:
         """For (N, 2) points, the steps closest to `steps` that a still thing could have made."""
         basis = terms(points, self.camera.shape)
         along, across, direction = self._split(basis, steps)
-        limit = _NEAREST * self.spread
-        slide = np.clip(along, -limit, limit) - along
-        if self.ground:
-            # Whatever streams past more slowly than the ground would lie under it, or beyond infinity.
-            outward, below, distance = self._expansion(basis, steps)
-            least = _GROUND_MARGIN * abs(self.ground) * np.maximum(below, 0) * distance
-            shortfall = least - outward * np.sign(self.ground)
-            slide = np.where(shortfall > 0, -np.sign(self.ground * self.epipole[2]) * shortfall, slide)
+        if self.travel:
+            # Nothing streams past too fast, but what is slower than the ground would lie under it.
+            outward, below, distance, doubt = self._expansion(basis, steps)
+            least = _GROUND_MARGIN * self.ground * np.maximum(below, 0) * distance - doubt
+            slide = -np.sign(self.travel * self.epipole[2]) * np.maximum(least - outward * self.travel, 0)
+        else:
+            slide = np.clip(along, -_NEAREST * self.spread, _NEAREST * self.spread) - along
         return steps + slide[:, None] * direction + across[:, None] * direction[:, ::-1] * (1, -1)
 
     def _split(self, basis: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -54,14 +55,17 @@ class Parallax:
         _split(basis, steps, self.camera.coefficients, self.epipole, self.quadratic, along, across, direction)
         return along, across, direction
 
-    def _expansion(self, basis: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each step away from the epipole, pan and tilt removed; its height below it; its distance."""
+    def _expansion(self, basis: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each step away from the epipole with pan and tilt removed, its height below the epipole, its
+        distance, and how much of the step a turn may still account for, the focal length being unknown.
+        """
         x, y = self.epipole[:2] / self.epipole[2]
         _, qx, qy, qxx, qxy, qyy = self.quadratic / self.epipole[2]
         turn = (qy + qxy * x + 2 * qyy * y, -(qx + 2 * qxx * x + qxy * y))
         offset = basis[:, 1:3] - (x, y)
         distance = np.hypot(*offset.T) + 1e-6
-        return np.einsum("ij,ij->i", steps - turn, offset) / distance, offset[:, 1], distance
+        doubt = np.hypot(*turn) * (0.1 + distance**2)
+        return np.einsum("ij,ij->i", steps - turn, offset) / distance, offset[:, 1], distance, doubt
 
 
 def fit_parallax(
@@ -95,14 +99,18 @@ def fit_parallax(
     spread = min(quantile(slides, votes, 0.8), 4 * quantile(slides, votes * scenery, 0.55))
     fit = replace(fit, noise=noise, spread=spread)
     in_view = np.abs(fit.epipole[:2]) * max(camera.shape) < abs(fit.epipole[2]) * np.array(camera.shape[::-1])
-    if in_view.all() and fit.spread > _MIN_TRAVEL * noise:
-        outward, below, distance = fit._expansion(basis, steps)
-        low = below > 0.05
-        if np.count_nonzero(low) > 10:
-            rate, votes = outward[low] / (below * distance)[low], (weights * agrees)[low]
-            sign = np.sign(quantile(rate, votes, 0.5))
-            fit = replace(fit, ground=sign * max(quantile(sign * rate, votes, 0.25), 0.0))
-    return fit
+    if not in_view.all() or quantile(slides, votes, 0.8) < _MIN_TRAVEL * noise:
+        return fit
+    outward, below, distance, _ = fit._expansion(basis, steps)
+    travel = np.sign(quantile(outward, votes, 0.5))
+    # Traffic that nears a fixed camera expands too, but leaves most corners where they are.
+    if quantile(travel * outward, votes, 0.45) < _MIN_TRAVEL * noise:
+        return fit
+    low = (below > 0.05) & (travel * outward > 0)
+    rates = travel * outward[low] / (below * distance)[low]
+    return replace(
+        fit, travel=float(travel), ground=quantile(rates, votes[low], 0.25) if len(rates) > 10 else 0.0
+    )
 
 
 def quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:

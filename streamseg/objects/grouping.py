@@ -11,6 +11,8 @@ _CLAIM = 0.2
 """A track claims a blob when it passes on this share of its own area or of the blob's."""
 _SPEED_SLACK = 8.0
 """Working pixels per second by which the parts of one object may always differ."""
+_SPECK = 0.05
+"""A blob with less than this share of its neighbour's area is too small to have a motion of its own."""
 _MIN_PIECES = 16
 """Fewer pieces than this are never split."""
 _SEPARATION = 0.86
@@ -45,14 +47,15 @@ def alike(first: complex, second: complex) -> bool:
 
 
 def belongs_with(part: Region, whole: Region) -> bool:
-    """Whether a separate blob is a fragment of a larger one: close by, and moving with it."""
+    """Whether a separate blob is a fragment of a larger one: close by, and tiny or moving with it."""
     gap = max(
         part.box[0] - whole.box[2],
         whole.box[0] - part.box[2],
         part.box[1] - whole.box[3],
         whole.box[1] - part.box[3],
     )
-    return gap < 0.3 * whole.area**0.5 and alike(part.scene_velocity, whole.scene_velocity)
+    speck = part.area < _SPECK * whole.area
+    return gap < 0.3 * whole.area**0.5 and (speck or alike(part.scene_velocity, whole.scene_velocity))
 
 
 def two_motions(pieces: Pieces, members: np.ndarray, dt: float) -> np.ndarray | None:

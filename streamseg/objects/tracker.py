@@ -29,7 +29,7 @@ _REGROUP = 0.25
 _HYSTERESIS = 1.5
 """Log-odds by which an accepted track's evidence may fall below the bar that it passed."""
 _SENSITIVITY_RANGE = 3.0
-_MIN_ACTIVITY, _ACTIVITY_DROP = 0.08, 0.3
+_MIN_ACTIVITY, _ACTIVITY_DROP = 0.08, 0.4
 """A region moves if this share of it is active, and if that is this much of its usual share."""
 
 
@@ -102,13 +102,13 @@ class ObjectTracker:
             if not (key and self._tracks[key].id) and (found := _returning(region, hidden)):
                 hidden.remove(found)
                 key = found.key
-            if not key:
+            if not (key and (self._tracks[key].id or self._tracks[key].rival)):
                 large = (
                     each
                     for each, whole in mains.items()
                     if whole.area > 3 * region.area and belongs_with(region, whole)
                 )
-                key = next(large, 0) or self._start(region).key
+                key = next(large, 0) or key or self._start(region).key
             members[key] = np.concatenate([members[key], indices]) if key in members else indices
             mains.setdefault(key, region)
         for key, indices in list(members.items()):
@@ -221,7 +221,9 @@ def _returning(region: Region, hidden: list[Track]) -> Track | None:
     for track in hidden:
         reach = 2.5 * track.radius + 0.5 * abs(track.cruise) * track.absent
         similar = alike(region.scene_velocity, track.cruise) or math.dist(region.lab, track.region.lab) < 6
-        cost = abs(region.centre - track.region.centre) / reach * (1 if similar else 2)
+        # It was last seen by its trailing edge, and is first seen again by its leading edge.
+        ahead = track.radius * track.cruise / (abs(track.cruise) + 1)
+        cost = abs(region.centre - track.region.centre - ahead) / reach * (1 if similar else 2)
         if cost < least:
             best, least = track, cost
     return best
