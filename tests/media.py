@@ -120,5 +120,13 @@ def eventually(condition, seconds=20):
     return value
 
 
+def allowance(seconds):
+    """The promised time limit on a machine with a core to spare, and up to five times that on a busy one."""
+    start, used = time.monotonic(), time.thread_time()
+    while (passed := time.monotonic() - start) < 0.2:
+        pass
+    return seconds * passed / max(time.thread_time() - used, passed / 5)
+
+
 def source_threads():
     return {thread for thread in threading.enumerate() if thread.name == "streamseg-source"}

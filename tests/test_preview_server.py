@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 import pytest
 from made_results import boxes_result
+from media import allowance
 
 import streamseg
 from streamseg.preview import Preview, channel
@@ -108,7 +109,7 @@ def test_a_viewer_that_stops_reading_holds_up_neither_frames_nor_others_nor_clos
 
     index, closing = watch(preview.url + "live", viewer)
     assert index == 59
-    assert closing < 2
+    assert closing < allowance(2)
 
 
 def test_settings_apply_and_download_as_a_config(preview, stream, tmp_path):

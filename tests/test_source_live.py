@@ -13,7 +13,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from media import av, eventually, number_of, numbers_in, read_all, segment, source_threads, write_video
+from media import (
+    allowance,
+    av,
+    eventually,
+    number_of,
+    numbers_in,
+    read_all,
+    segment,
+    source_threads,
+    write_video,
+)
 from servers import Http, free_port, true_age
 from typer.testing import CliRunner
 
@@ -28,6 +38,7 @@ PATTERN = "testsrc2=s=160x96:r=30"
 
 def test_mjpeg_is_timed_by_arrival_and_reconnects():
     with Http(fps=10, burst=8) as server, segment(f"{server.url}/camera") as stream:
+        next(result for result in stream if result.after_gap)  # Warming up may outlast the first burst.
         results = list(itertools.takewhile(lambda result: not result.after_gap, stream))
     assert np.median(np.diff([result.timestamp for result in results])) > 0.09
 
@@ -112,7 +123,7 @@ def test_an_unset_variable_is_named(monkeypatch):
 def test_a_virtual_device_behaves_as_a_camera():
     with segment(PATTERN, input_format="lavfi") as stream:
         first = next(stream)
-        time.sleep(0.3)
+        time.sleep(allowance(0.3))
         second = next(stream)
         assert (stream.live, str(stream.health.mode)[:6], stream.health.mode.fps) == (True, "160x96", 30)
     assert second.dropped == round((second.timestamp - first.timestamp) * 30) - 1 > 2

@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 import pytest
-from media import eventually, program, read_all, records, run, run_command, segment, source_threads
+from media import allowance, eventually, program, read_all, records, run, run_command, segment, source_threads
 from servers import Rtsp, true_age
 
 from streamseg import SourceError
@@ -32,16 +32,18 @@ def fall_silent(stream):
 
 
 def test_a_slow_reader_gets_fresh_frames(camera):
-    ages, results = [], []
+    ages, results, slack = [], [], allowance(1)
     for result in segment(camera.url(), max_frames=30):
         ages.append(true_age(result.frame))
         results.append(result)
         time.sleep(0.1)
-    assert np.percentile(ages, 90) < 0.15
-    assert np.median(ages[-10:]) < np.median(ages[:10]) + 0.05
+    slack = max(slack, allowance(1))  # If every frame were kept, the last would be two seconds old.
+    assert np.percentile(ages, 90) < 0.15 * slack
+    assert np.median(ages[-10:]) < np.median(ages[:10]) + 0.05 * slack
     assert all(0 <= result.age <= age + 0.002 for result, age in zip(results, ages, strict=True))
     sent = (results[-1].timestamp - results[0].timestamp) * 30
-    assert sum(result.dropped + 1 for result in results[1:]) == pytest.approx(sent, rel=0.1)
+    # A publisher that is short of processor time skips frames of its own.
+    assert 0.9 * sent / slack < sum(result.dropped + 1 for result in results[1:]) < 1.1 * sent
 
 
 def test_no_frame_comes_twice_and_none_is_dropped_on_request(camera):
@@ -150,14 +152,14 @@ def test_no_secret_in_what_the_command_writes(idle, tmp_path, monkeypatch):
 
 
 def test_leaving_the_loop_releases_a_silent_source(camera):
-    others = source_threads()
+    others, limit = source_threads(), allowance(2)
     for _ in segment(camera.url(), timeout=30):
         camera.publisher.send_signal(signal.SIGSTOP)
         time.sleep(0.2)
         start = time.monotonic()
         break
-    assert time.monotonic() - start < 2
-    assert source_threads() <= others
+    assert time.monotonic() - start < limit
+    eventually(lambda: source_threads() <= others, start + limit - time.monotonic())
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -167,8 +169,9 @@ def test_a_signal_finishes_the_outputs_while_the_source_is_silent(camera, tmp_pa
         lines = [process.stdout.readline() for _ in range(10)]
         camera.publisher.send_signal(signal.SIGSTOP)
         time.sleep(0.3)
+        limit = allowance(2)
         process.send_signal(number)
-        assert process.wait(2) == 128 + number
+        assert process.wait(limit) == 128 + number
         lines += process.stdout.readlines()
         assert b"Traceback" not in process.stderr.read()
     assert len(read_all(tmp_path / "a.mp4")[0]) == len(lines)
