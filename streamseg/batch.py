@@ -16,7 +16,7 @@ from .job import Job, Summary
 from .sinks import Sink
 from .sinks.outputs import Outputs, check_apart
 from .sources import Source, SourceOptions
-from .sources.address import STDIN, Address, Kind, locate
+from .sources.address import STDIN, Address, Kind, is_image, locate
 from .stream import Stream, split_settings
 
 
@@ -34,9 +34,13 @@ def run(
     its summary, and the others go on. With `ray`, the work goes to the cluster that `ray.init` has joined.
     """
     names = {field.name for field in dataclasses.fields(Outputs)}
+    if isinstance(settings.get("masks"), bool):  # The Segmenter's switch, not the folder.
+        names.remove("masks")
     outputs = Outputs(**{key: value for key, value in settings.items() if key in names})
     rest = {key: value for key, value in settings.items() if key not in names}
     listed = sources if isinstance(sources, list | tuple) else [sources]
+    if listed and all(map(is_image, listed)):  # As for `segment`, these are one sequence.
+        listed = [sources]
     plans = make_plans(listed, *split_settings(preset, config, rest), outputs)
     batch = Batch.of(plans, ray=ray)
     try:

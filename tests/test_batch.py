@@ -6,8 +6,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cv2
 import pytest
-from media import QUICK, QUICK_ARGS, records, write_video
+from media import QUICK, QUICK_ARGS, numbered, records, write_video
 from servers import Http, free_port
 
 import streamseg
@@ -33,6 +34,18 @@ def test_each_source_gives_what_it_gives_alone(clips):
     for clip, name in zip(clips, ("a-1", "a-2", "b"), strict=True):
         streamseg.run(clip, jsonl="alone.jsonl", points=True, overwrite=True, **QUICK)
         assert Path(f"{name}.jsonl").read_bytes() == Path("alone.jsonl").read_bytes()
+
+
+def test_a_list_of_images_is_one_source(tmp_path):
+    paths = [tmp_path / f"{number}.png" for number in range(3)]
+    for number, path in enumerate(paths):
+        cv2.imwrite(str(path), numbered(number))
+    assert [summary.frames for summary in streamseg.run(paths, **QUICK)] == [3]
+
+
+def test_masks_as_a_bool_is_the_setting(clips):
+    streamseg.run(clips[0], jsonl="a.jsonl", masks=False, **QUICK)
+    assert {line["status"] for line in records(Path("a.jsonl").read_bytes())} == {"masks_off"}
 
 
 def test_more_cameras_than_cores_all_run_at_once(clips, monkeypatch):

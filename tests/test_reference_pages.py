@@ -31,7 +31,7 @@ def test_the_example_config_file_loads(tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", ["Result", "MovingObject", "Clusters", "Cluster"])
+@pytest.mark.parametrize("name", ["Result", "MovingObject", "Clusters", "Cluster", "Summary"])
 def test_the_api_page_lists_every_member_of_a_result(name):
     kind = getattr(streamseg, name)
     section = (DOCS / "api.md").read_text("utf-8").partition(f"# `{name}`\n")[2].partition("\n#")[0]
