@@ -22,9 +22,11 @@ _POLL = 0.2
 
 
 def join_cluster(address: str) -> None:
-    """Connect this process to Ray."""
+    """Connect this process to Ray. The address `local` starts a cluster that ends with it."""
     try:
-        ray.init(address, logging_level=logging.ERROR)
+        ray.init(
+            address, include_dashboard=False if address == "local" else None, logging_level=logging.ERROR
+        )
     except (ConnectionError, ValueError) as error:
         raise ConfigError(f"cannot join the Ray cluster: {str(error).splitlines()[0]}") from None
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from importlib.metadata import version
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
@@ -13,6 +14,7 @@ import cv2
 import pytest
 from media import (
     STREAMSEG,
+    allowance,
     ffmpeg,
     number_of,
     numbered,
@@ -60,6 +62,28 @@ def test_three_outputs_one_entry_a_frame_and_silence_off_a_terminal():
 def test_with_no_output_there_is_a_summary():
     done = run("clip.mp4", "--max-frames", 4)
     assert (done.stdout, b"clip.mp4: 4 frames" in done.stderr) == (b"", True)
+
+
+def test_an_option_without_its_output_is_pointed_out():
+    done = run("clip.mp4", "--jsonl", "a.jsonl", "--rle", "--view", "mask")
+    said = [line for line in done.stderr.splitlines() if b"no effect" in line]
+    assert (done.returncode, said) == (0, [b"streamseg: --view has no effect without --video"])
+
+
+def test_the_version_is_the_packages():
+    assert (
+        subprocess.check_output([*STREAMSEG, "--version"], text=True) == f"streamseg {version('streamseg')}\n"
+    )
+
+
+@pytest.mark.parametrize(("address", "switches"), [("local", b"0 0"), ("auto", b"None None")])
+def test_only_a_ray_cluster_of_our_own_is_made_private(address, switches):
+    names = "RAY_USAGE_STATS_ENABLED", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
+    # Ray reads them as it is imported, which is as far as this stand-in goes.
+    Path("ray.py").write_text(f"import os\nprint(*map(os.environ.get, {names}))\nraise SystemExit")
+    environment = {key: value for key, value in os.environ.items() if key not in names}
+    done = run("clip.mp4", "--ray", address, env=environment | {"PYTHONPATH": str(Path.cwd())})
+    assert done.stdout.strip() == switches
 
 
 def test_settings_from_file_and_options():
@@ -112,8 +136,9 @@ def test_a_pipes_frame_is_answered_before_the_next_and_a_signal_ends_the_silence
             process.stdin.write(numbered(number).tobytes())
             process.stdin.flush()
             assert records(process.stdout.readline())[0]["index"] == number
+        limit = allowance(2)
         process.terminate()
-        assert process.wait(2) == 128 + signal.SIGTERM
+        assert process.wait(limit) == 128 + signal.SIGTERM
 
 
 def test_the_lossless_mask_feeds_alphamerge():
@@ -140,8 +165,9 @@ def test_a_signal_ends_a_run_whose_reader_is_stuck():
     with started(command) as process:
         process.stdout.read(100)
         time.sleep(0.5)
+        limit = allowance(2)
         process.send_signal(signal.SIGINT)
-        assert process.wait(2) == 128 + signal.SIGINT
+        assert process.wait(limit) == 128 + signal.SIGINT
     assert records(Path("a.jsonl").read_bytes())
 
 
@@ -241,9 +267,10 @@ def test_the_preview_is_served_until_a_signal():
         url = process.stderr.readline().split()[-1].decode()
         opener = build_opener(ProxyHandler({}))
         assert b"<html" in opener.open(url).read()
-        assert b"160x96" in process.stderr.readline()
+        assert b"160x96" in next(line for line in process.stderr if b"Compiling" not in line)
+        limit = allowance(2)
         process.terminate()
-        assert process.wait(2) == 128 + signal.SIGTERM
+        assert process.wait(limit) == 128 + signal.SIGTERM
 
 
 def test_help_imports_nothing_heavy():

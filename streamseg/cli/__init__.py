@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -22,6 +23,21 @@ eval.app.command()(eval_camvid.camvid)
 app.add_typer(eval.app, name="eval")
 app.command()(bench.bench)
 app.command()(warmup.warmup)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"streamseg {version('streamseg')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 class _Notices(logging.Handler):

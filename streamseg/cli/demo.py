@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .options import ConfigOption, PresetOption, SetOption, build_config
-from .run import _tune_this_process
+from .process import tune_for_streaming
 
 if TYPE_CHECKING:
     import numpy as np
@@ -31,7 +31,7 @@ def demo(
     port: Annotated[int, typer.Option(metavar="N", help="The preview's port; 0 picks a free one.")] = 8765,
 ) -> None:
     """Segment a generated scene, score it and write streamseg-demo.mp4."""
-    _tune_this_process()
+    tune_for_streaming()
     from ..scene import Scene
 
     chosen = build_config(preset, config, settings)
@@ -67,7 +67,7 @@ def _record(scene: "Scene", config: "Config") -> None:
     from ..evaluation.measures import known_mean
     from ..sinks import VideoSink
     from ..stream import segment
-    from .session import run_stream
+    from .terminal import run_stream
 
     scorer = _Scorer(scene)
     summary = run_stream(segment(iter(scorer), config=config), [VideoSink(_VIDEO, overwrite=True), scorer])
@@ -83,7 +83,7 @@ def _show(scene: "Scene", config: "Config", port: int) -> None:
     from ..preview import Preview
     from ..sources import SourceOptions
     from ..stream import Stream
-    from .session import run_stream
+    from .terminal import run_stream
 
     class SceneStream(Stream):
         name = "demo scene"

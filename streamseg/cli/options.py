@@ -41,5 +41,5 @@ def _typed(text: str) -> Any:
     """A value as a config file would hold it; a bare word or path needs no quotes."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return text

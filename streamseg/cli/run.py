@@ -1,8 +1,5 @@
 """`streamseg run`."""
 
-import ctypes
-import os
-import platform
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,8 +9,7 @@ import typer
 
 from ..errors import ConfigError
 from .options import ConfigOption, PresetOption, SetOption, build_config, key_values
-
-_M_ARENA_MAX = -8
+from .process import keep_ray_private, tune_for_streaming
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -28,7 +24,7 @@ def run(
     sources: Annotated[
         list[str],
         typer.Argument(
-            metavar="SOURCE...",
+            metavar="SOURCE",
             help="A camera's number or name, a URL, a file, a folder or glob of images, - for stdin, "
             "or env:NAME to take it from the environment.",
         ),
@@ -65,20 +61,20 @@ def run(
     input_option: Annotated[
         list[str] | None, _option("KEY=VALUE", "An FFmpeg option; may be repeated.")
     ] = None,
-    ray: Annotated[str | None, _option("ADDRESS", "Run on this Ray cluster; auto finds one.")] = None,
+    ray: Annotated[str | None, _option("ADDRESS", "A Ray cluster; auto finds one, local starts one.")] = None,
 ) -> None:
     """Segment cameras, streams, pipes or files.
 
     With several sources, put {name} in each output's path.
     """
-    _tune_this_process()
+    tune_for_streaming()
     from ..batch import Batch, make_plans
     from ..sinks.base import is_stdout
     from ..sinks.outputs import Outputs
     from ..sources.address import in_natural_order, is_image
     from ..stream import split_settings
-    from .session import run_batch
     from .status import describe
+    from .terminal import run_batch
 
     chosen, options = split_settings(
         None,
@@ -99,6 +95,8 @@ def run(
         ),
     )
     outputs = Outputs(jsonl, video, masks, view, lossless, points, rle, overwrite)
+    for option, needed in outputs.unused:
+        typer.echo(f"streamseg: --{option} has no effect without --{needed}", err=True)
     if preview and ray:
         raise ConfigError("--preview cannot show streams that run on Ray")
     # The shell expands an unquoted glob of images into many arguments, which are still one sequence.
@@ -116,6 +114,8 @@ def run(
             typer.echo(f"Preview at {page.url}", err=True)
             watch = page.attach
         if ray:
+            if ray == "local":
+                keep_ray_private()
             from ..remote import join_cluster
 
             join_cluster(ray)
@@ -127,16 +127,3 @@ def run(
             if summary.frames:
                 typer.echo(describe(summary), err=True)
     raise typer.Exit(status)
-
-
-def _tune_this_process() -> None:
-    """Decoding, segmenting and writing have a thread each; pools inside them would only compete."""
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ.setdefault(name, "1")
-    import cv2
-
-    cv2.setNumThreads(1)
-    sys.setswitchinterval(0.001)
-    if platform.libc_ver()[0] == "glibc":
-        # One heap for all threads, so that each reuses the frames that the others free.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

@@ -40,6 +40,16 @@ class Outputs:
         given = {"jsonl": self.jsonl, "video": self.video, "masks": self.masks}
         return {kind: target for kind, target in given.items() if target is not None}
 
+    @property
+    def unused(self) -> list[tuple[str, str]]:
+        """Each option that is set for an output that is not, and that output."""
+        owners = {"view": "video", "lossless": "video", "points": "jsonl", "rle": "jsonl"}
+        return [
+            (option, kind)
+            for option, kind in owners.items()
+            if kind not in self.targets and getattr(self, option) != getattr(Outputs, option)
+        ]
+
     def named(self, name: str) -> "Outputs":
         """These outputs for one source."""
         return self._with_paths(lambda path: path.replace("{name}", name))

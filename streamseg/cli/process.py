@@ -1,0 +1,33 @@
+"""Settings for the whole process, which a command may make and the library may not."""
+
+import ctypes
+import os
+import platform
+import sys
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_HEAP_BLOCK = 32 << 20
+"""Bytes: the largest block that glibc will take from the heap. A 4K frame fits."""
+
+
+def tune_for_streaming() -> None:
+    """Decoding, segmenting and writing have a thread each; pools inside them would only compete."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    import cv2
+
+    cv2.setNumThreads(1)
+    sys.setswitchinterval(0.001)
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        # One heap for all threads, so that each reuses the frames that the others free.
+        mallopt(_M_ARENA_MAX, 1)
+        # A frame that is given back to the system costs a fault for each of its pages when it is next needed.
+        mallopt(_M_MMAP_THRESHOLD, _HEAP_BLOCK)
+        mallopt(_M_TRIM_THRESHOLD, 2 * _HEAP_BLOCK)
+
+
+def keep_ray_private() -> None:
+    """Keep a cluster that starts here on loopback, without usage reports. Call before importing Ray."""
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # Despite its name, this holds on Linux too.
