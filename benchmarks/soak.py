@@ -54,6 +54,7 @@ def soak(server: Rtsp, folder: Path, frames: int, outages: int, config: Config) 
             samples.append(
                 {"frames": summary.frames, "reconnections": summary.health.reconnections} | usage()
             )
+            print(", ".join(f"{value:.0f} {key}" for key, value in samples[-1].items()), file=sys.stderr)
             server.kill_publisher()
     finally:
         batch.stop()
