@@ -1,6 +1,5 @@
 """The whole algorithm: one frame in, one result out."""
 
-import copy as copying
 import os
 import time
 from dataclasses import replace
@@ -26,6 +25,10 @@ from .zones import Zones
 
 _LIVE_SETTINGS = ("sensitivity", "min_size", "hold_time", "ignore", "ignore_mask")
 """What `configure` can change in the middle of a stream."""
+_WARM = 3
+"""Frames of motion after which an empty mask means that nothing moves."""
+_SETTLED = 100
+"""Frames after which the background model is mature, so that unchanged frames can be passed over."""
 
 
 class Segmenter:
@@ -53,6 +56,8 @@ class Segmenter:
         """Processor time that each stage of the last `update` took on the calling thread."""
         self._zones = Zones(self.config)
         self._lap_start = 0.0
+        self._masker: Masker | None = None
+        self._frames_followed = 0
         self.reset()
 
     def configure(self, **settings: Any) -> None:
@@ -94,11 +99,14 @@ class Segmenter:
         if self._last is not None and self._last.foreground.shape != picture.input_shape:
             self.restart()
         last = self._last
-        repeats = timeline.repeats(picture.grey, allowed=last is not None and last.camera is not None)
+        idle = last is not None and last.status is Status.STILL and self._frames_followed > _SETTLED
+        repeats = timeline.repeats(
+            picture.grey, allowed=last is not None and last.camera is not None, idle=idle
+        )
         self._lap("resize")
         if last is None or not repeats:
             last = self._last = self._segment(picture, timeline.take_step())
-        camera = np.eye(3) if repeats else copying.copy(last.camera)
+        camera = np.eye(3) if repeats else last.camera
         # The result gets its own arrays, so that nothing the caller does to it reaches the next one.
         parts = last.clusters.copy(), replace(last.foreground), last.layers.read_only()
         return Result(timeline.index, timeline.timestamp, frame, last.status, camera, *parts)
@@ -110,6 +118,7 @@ class Segmenter:
         motion = self._estimator.update(picture, dt, moving, watched)
         if motion is None and self._last is not None and self._last.camera is not None:
             self._forget_scene()
+        self._frames_followed += motion is not None
         self._lap("motion")
 
         lab = weighted_lab(picture.bgr, config.lightness_weight)
@@ -130,7 +139,6 @@ class Segmenter:
         if config.masks and motion is not None:
             self._masker = self._masker or Masker(config, shape)
             evidence = self._masker.update(picture, lab, superpixels, smooth, step, smooth_flow, motion)
-            self.evidence, self.sp = evidence, superpixels
             self._lap("masks")
             foreground, odds = self._objects.update(picture, superpixels, evidence, motion), evidence.odds
             self._lap("objects")
@@ -154,21 +162,16 @@ class Segmenter:
     def _status(self, motion: Motion | None, foreground: Foreground) -> Status:
         if not self.config.masks:
             return Status.MASKS_OFF
+        if self._last is None:
+            return Status.WARMING_UP
         if motion is None:
-            return (
-                Status.WARMING_UP
-                if self._last is None
-                else Status.SCENE_CUT
-                if self._estimator.cut
-                else Status.NO_TEXTURE
-            )
-        self._frames_followed += 1
+            return Status.SCENE_CUT if self._estimator.cut else Status.NO_TEXTURE
         if foreground.cover.max() > 127:
             return Status.MOVING
-        return Status.STILL if self._frames_followed > 3 else Status.WARMING_UP
+        return Status.STILL if self._frames_followed > _WARM else Status.WARMING_UP
 
     def _forget_scene(self) -> None:
-        self._masker: Masker | None = None
+        self._masker = None
         self._frames_followed = 0
         self._objects.restart()
         self._clusterer.restart()

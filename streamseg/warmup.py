@@ -25,6 +25,6 @@ def warm_up(config: Config | None = None) -> None:
     texture = cv2.resize(noise, (160, 96), interpolation=cv2.INTER_CUBIC)
     for step in range(6):
         frame = texture[:80, step : step + 112] // 2
-        frame[24:56, 20 + 3 * step : 52 + 3 * step] = texture[64:, 128:] | (0, 0, 128)
+        frame[24:56, 20 + 3 * step : 52 + 3 * step] = texture[64:, 128:] // (2, 2, 1)
         result = segmenter.update(frame)
         _ = result.labels, result.objects, result.clusters.regions, result.clusters.summaries

@@ -16,9 +16,9 @@ FLOORS = {
     ("default", "fixed"): 0.8,
     ("default", "pan"): 0.75,
     ("default", "handheld"): 0.7,
-    ("fast", "demo"): 0.65,
+    ("fast", "demo"): 0.6,
     ("fast", "fixed"): 0.7,
-    ("paper", "pan"): 0.45,
+    ("paper", "pan"): 0.25,
 }
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from footage import BALL, FIXED, PAN, SIZE, all_ids, during, film, lasting_id, match, velocity_error, watch
 
+from streamseg import Segmenter
 from streamseg.scene import Scene, Thing
 
 pytestmark = pytest.mark.parametrize("camera", [FIXED, PAN], ids=["fixed", "pan"])
@@ -54,3 +55,14 @@ def test_the_same_objects_at_10_30_and_60_frames_a_second(camera):
         assert np.ptp([item.centroid for item in items], axis=0).max() < 5
         assert np.ptp([item.area for item in items]) < 0.25 * items[1].area
         assert np.ptp([item.age for item in items]) < 0.4
+
+
+def test_a_quiet_scene_is_passed_over_yet_a_newcomer_is_found_at_once(camera):
+    shots = film([replace(BALL, at=(-0.09, 0.66), velocity=(0.5, 0), start=4.5)], camera, 5.2)
+    segmenter = Segmenter(clusters=False)
+    pairs, skipped = [], 0
+    for shot in shots:
+        pairs.append((shot, segmenter.update(shot.frame, shot.timestamp)))
+        skipped += "masks" not in segmenter.stage_seconds
+    assert skipped > 15 if camera is FIXED else skipped == 0
+    lasting_id(during(pairs, 4.9))

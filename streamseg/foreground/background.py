@@ -12,14 +12,15 @@ _MEMORY = 5.0
 _SLACK = 0.02
 """The view may drift by this share of its width before the model is resampled, which blurs it."""
 _KEPT_ON_RESAMPLING = 0.85
-_LIGHTNESS_FLOOR, _CHROMA_FLOOR = 0.5, 1.5
+"""Share of its frames that a resampled model keeps, so that it relearns faster than it blurs."""
+_LIGHTNESS_FLOOR, _CHROMA_FLOOR = 0.6, 1.0
 """Variances that even a perfectly steady pixel is allowed."""
 _FIRST_VARIANCE = 4.0
 _ALIGNED = 0.15
 """Working pixels of drift that are not worth a warp."""
 _MATURE = 30.0
 """Frames after which a pixel's model is half trusted."""
-_LOCAL_RATE, _LOCAL_LIMIT = 0.45, 3.0
+_LOCAL_RATE, _LOCAL_LIMIT = 0.75, 2.0
 """Each frame undoes this share of a wide, smooth change in light, of up to this many L'ab units."""
 _SAMPLE = np.s_[4::8, 4::8]
 _UPSET = 0.4
@@ -57,7 +58,11 @@ class Background:
         self._match_light_and_position()
         seen, known = np.empty((2, h, w), np.float32)
         _compare(
-            *_flat(self._view, self._model), self._distance.reshape(-1), seen.reshape(-1), known.reshape(-1)
+            _flat(self._view),
+            _flat(self._model),
+            self._distance.reshape(-1),
+            seen.reshape(-1),
+            known.reshape(-1),
         )
         if (self._still * (self._distance[_SAMPLE] > 5)).sum() > _UPSET * self._still.sum():
             self._model[5] = seen[:] = known[:] = 0
@@ -81,7 +86,7 @@ class Background:
         for plane, shift in zip(model[:3], light * np.float32(_LOCAL_RATE), strict=True):
             plane += cv2.resize(cv2.medianBlur(cv2.medianBlur(shift, 5), 5), plane.shape[::-1])
         longest = np.float32(max(_MEMORY / dt, 4))
-        _learn(*_flat(self._view, model), self._distance.reshape(-1), moving.reshape(-1), longest)
+        _learn(_flat(self._view), _flat(model), self._distance.reshape(-1), moving.reshape(-1), longest)
 
     def _into_model(self, plane: np.ndarray) -> np.ndarray:
         return cv2.warpPerspective(plane, self._to_model, plane.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
@@ -111,8 +116,8 @@ class Background:
         self._to_model = step @ self._to_model
 
 
-def _flat(*stacks: np.ndarray) -> list[np.ndarray]:
-    return [stack.reshape(len(stack), -1) for stack in stacks]
+def _flat(planes: np.ndarray) -> np.ndarray:
+    return planes.reshape(len(planes), -1)
 
 
 def _warp(plane: np.ndarray, to_source: np.ndarray, border: int) -> np.ndarray:

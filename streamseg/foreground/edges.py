@@ -17,7 +17,7 @@ _GUIDE_FLATNESS = 6.0
 _WIDE = 0.0095
 """Radius of the wider mean of change, as a share of the picture's size."""
 _CUES = ("belief", "colour", "change", "wide_change")
-_KNOWN_FROM, _KNOWN_BY = 0.3, 0.75
+_KNOWN_FROM, _KNOWN_BY = 0.3, 0.72
 """As the background model's knowledge of a pixel grows between these, the model takes over the decision."""
 
 
@@ -39,7 +39,6 @@ def sharpen(
     """
     wide = 2 * round(_WIDE * odds.size**0.5) + 1
     planes = (odds, cv2.blur(colour, (3, 3)), cv2.blur(change, (3, 3)), cv2.blur(change, (wide, wide)), known)
-    sharpen.cues = dict(zip((*_CUES, "known"), planes))
     weights = np.array(
         [[table.get(name, 0) for name in (*_CUES, "bias")] for table in (PIXEL, STEADY)], np.float32
     )

@@ -146,24 +146,16 @@ class Masker:
         self._disturbance = disturbance
         found, motion_sums = self._motion_cues.update(superpixels, residuals, smooth, motion, motion_sums)
         cues |= found
-        cues["moving"] = probability(weigh(cues, weights.MOTION) + self._eagerness) * watched
-        self.args = (
-            superpixels,
-            residuals,
-            smooth,
-            bins,
-            cues["moving"],
-            before,
-            shape_sums,
-            float(cues["parallax"][0]) + 1e-9,
-            motion.dt,
+        moving = probability(weigh(cues, weights.MOTION) + self._eagerness) * watched
+        depth = float(cues["parallax"][0])
+        found, shape_sums = self._shape_cues.update(
+            superpixels, residuals, smooth, bins, moving, before, shape_sums, depth, motion.dt
         )
-        found, shape_sums = self._shape_cues.update(*self.args)
         cues |= found
         odds = weigh(cues, weights.SHAPE)
-        cues["belief"] = probability(odds) * watched
+        belief = probability(odds) * watched
         self._labels, self._kept = (
             superpixels.labels,
-            np.column_stack([motion_sums, shape_sums, cues["belief"]]),
+            np.column_stack([motion_sums, shape_sums, belief]),
         )
         return odds

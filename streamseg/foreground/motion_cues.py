@@ -13,8 +13,8 @@ from .smoothing import Smoother
 
 _MEMORIES = np.array([0.6, 0.6, 0.22, 0.22, 0.3, 0.3])
 """Seconds for which gated motion (x, y), ungated motion (x, y) and corners (all, strays) are summed."""
-_FLOOR = 0.5
-"""Working pixels per second that count as noise however steady the background is."""
+_FLOOR = 0.0014
+"""Picture sizes per second that count as noise however steady the background is."""
 _AT_REST = 4.0
 """Working pixels per second of camera motion that count as half at rest."""
 _CREEP = 0.08
@@ -69,6 +69,7 @@ class MotionCues:
         u, v = smoothed[:, 1], smoothed[:, 2]
         whole, unexplained = np.hypot(u, v), np.hypot(u - np.clip(u, min(ground, 0), max(ground, 0)), v)
         h, w = superpixels.labels.shape
+        floor = _FLOOR * (h * w) ** 0.5
         x, y = superpixels.centre.T
         margin = np.minimum(np.minimum(x, w - x), np.minimum(y, h - y)) / (h * w) ** 0.5
         # Under a camera at rest, flow that runs off the picture's border is not the ground's.
@@ -77,7 +78,7 @@ class MotionCues:
         frame = np.minimum(np.minimum(x, w - x) / w, y / h) < 0.12
         noise = _quantile(length(rates[frame, 2:]), 0.6)
         outline, outline_now = (
-            np.minimum(np.log1p(costs / _usual(costs, noise, rest)), 3.5)
+            np.minimum(np.log1p(costs / _usual(costs, noise, floor, rest)), 3.5)
             for costs in (
                 barrier(superpixels, smoothed[:, 1:3], rest),
                 barrier(superpixels, smoothed[:, 3:5], max(rest, 0.3)),
@@ -87,7 +88,7 @@ class MotionCues:
         slow = max(1 - depth, 0) / (1 + (whole / (_CREEP * (h * w) ** 0.5)) ** 2)
         cues = {
             "speed": np.sqrt(
-                speed / (local_peak(superpixels, speed, _PEAK_REACH) + 2 * _usual(speed, noise, rest))
+                speed / (local_peak(superpixels, speed, _PEAK_REACH) + 2 * _usual(speed, noise, floor, rest))
             ),
             "outline": outline,
             "outline_now": outline_now,
@@ -96,19 +97,19 @@ class MotionCues:
             "strays": strays,
             "parallax": np.full(len(speed), depth, np.float32),
             "strays_in_parallax": depth * strays,
-            "nearer": (whole - unexplained) / (whole + 4 * _FLOOR),
+            "nearer": (whole - unexplained) / (whole + 4 * floor),
             "border": np.exp(-16 * margin),
         }
         return cues, sums
 
 
-def _usual(values: np.ndarray, noise: float, rest: float) -> float:
+def _usual(values: np.ndarray, noise: float, floor: float, rest: float) -> float:
     """What the background scores: a low quantile of all the values.
 
     A subject close to a camera at `rest` (0..1) lifts even that, so the flow's `noise` then limits it.
     """
-    usual = _quantile(values, 0.4) + _FLOOR
-    return usual * min((noise + _FLOOR) / usual, 1) ** rest
+    usual = _quantile(values, 0.4) + floor
+    return usual * min((noise + floor) / usual, 1) ** rest
 
 
 def _quantile(values: np.ndarray, share: float) -> float:

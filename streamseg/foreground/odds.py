@@ -11,6 +11,8 @@ Cues = dict[str, np.ndarray]
 def weigh(cues: Cues, weights: Mapping[str, float]) -> np.ndarray:
     """The weighted sum of the cues, plus the weight named "bias"."""
     names = [name for name in weights if name in cues]
+    if not names:
+        return np.full_like(next(iter(cues.values())), weights["bias"])
     factors = np.array([weights[name] for name in names], np.float32)
     return np.einsum(
         "i,i...->...", factors, np.array([cues[name] for name in names], np.float32)

@@ -12,7 +12,7 @@ from .smoothing import Smoother
 _MEMORIES = np.array([0.3, 0.3, 1.0, 1.0])
 """Seconds for which belief and the count of frames are summed: a short pair and a long one."""
 _TIGHT, _CLOSE, _AROUND = 0.012, 0.031, 0.094
-"""Sigmas of a superpixel's neighbours, an object's own extent and its surroundings, as shares of the picture's size."""
+"""Sigmas, in picture sizes, of a superpixel's neighbours, an object's extent and its surroundings."""
 _PEAK_REACH = 1.1
 _FAINT = 0.11
 """Belief that is taken for an object's when there is none stronger about."""

@@ -6,6 +6,7 @@ from ..jit import kernel
 from ..superpixels.graph import Superpixels
 
 _GREY_GAIN = 0.7
+"""How much more lightness counts in a picture without colour."""
 _WEIGHT_FLOOR = 1e-9
 """Keeps a superpixel that is unlike all its neighbours from underflowing out of the system."""
 

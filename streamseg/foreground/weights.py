@@ -39,7 +39,7 @@ SHAPE = {
 PIXEL = {"belief": 0.92, "colour": 0.3, "change": 0.6, "bias": -1.0}
 """Whether a pixel is, where the background is unknown."""
 
-STEADY = {"colour": 0.5, "change": 1.6, "wide_change": 1.4, "bias": -7.5, "belief": 0.15}
+STEADY = {"colour": 0.65, "change": 1.6, "wide_change": 1.4, "bias": -7.1, "belief": 0.15}
 """The same, where the background is well known."""
 
 SHIELD = {
@@ -52,6 +52,19 @@ SHIELD = {
     "bias": -7.5,
 }
 """Whether the background model should look away. It must not depend on that model."""
+
+CONFIDENCE = {
+    "colour": 0.2,
+    "change": 0.55,
+    "gate": 1.0,
+    "strays": 0.7,
+    "outline": 0.3,
+    "border": -2.0,
+    "size": 0.7,
+    "time": 0.1,
+    "bias": -1.2,
+}
+"""Whether an accepted region is mostly a true object."""
 
 OBJECT = {
     "steady_change": 0.9,

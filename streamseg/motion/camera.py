@@ -9,8 +9,10 @@ from ..jit import kernel
 
 _TRIPLES = np.random.default_rng(0).random((48, 3))
 """Fixed draws for the consensus search, so that the same input gives the same fit."""
-_TOLERANCE = 0.25
-"""Error, in working pixels, at which a match gives half a vote to a candidate motion."""
+_TOLERANCE = 0.25 / 320
+"""Error, as a share of the picture's size, at which a match gives half a vote to a candidate motion."""
+_REST_BONUS = 1.2
+"""Votes for a camera at rest count this much more, or flowing water would pass for the camera's motion."""
 _NOISE_FLOOR = 0.04
 """Working pixels: no match is taken to be more exact than this."""
 _FREEDOM = np.array([100.0, 0.5, 0.5, 0.1, 0.1, 0.1])
@@ -28,6 +30,10 @@ class Camera:
     def at(self, points: np.ndarray) -> np.ndarray:
         """The field at (N, 2) points."""
         return terms(points, self.shape) @ self.coefficients
+
+    def step_at(self, point: complex) -> complex:
+        """The field at one point, both as x + iy."""
+        return complex(*self.at(np.array([[point.real, point.imag]]))[0])
 
     @property
     def shear(self) -> float:
@@ -64,9 +70,13 @@ def fit_camera(points: np.ndarray, steps: np.ndarray, weights: np.ndarray, shape
     candidates[:-1] = np.linalg.solve(across @ corners + np.diag([1e-9, 1e-5, 1e-5]), across @ steps[triples])
     coefficients = np.zeros((6, 2))
     table = np.array([*basis.T[1:3], *steps.T, weights], np.float32)
-    coefficients[:3] = candidates[_most_agreed(table, candidates.astype(np.float32))]
+    tolerance = _TOLERANCE * (shape[0] * shape[1]) ** 0.5
+    votes = np.empty(len(candidates), np.float32)
+    _count_votes(table, candidates.astype(np.float32), np.float32(tolerance), votes)
+    votes[-1] *= _REST_BONUS
+    coefficients[:3] = candidates[votes.argmax()]
     prior = 1 / (_FREEDOM * (np.abs(coefficients).sum() + 0.05)) ** 2
-    scale = 2 * _TOLERANCE + 0.05 * np.abs(coefficients).sum()
+    scale = 2 * tolerance + 0.05 * np.abs(coefficients).sum() if coefficients.any() else tolerance
     system = np.empty((6, 8))
     for _ in range(4):
         noise = max(_normal_equations(basis, steps, weights, coefficients, scale, system), _NOISE_FLOOR)
@@ -85,20 +95,19 @@ def _fill_terms(points: np.ndarray, h: int, w: int, result: np.ndarray) -> None:
 
 
 @kernel
-def _most_agreed(table: np.ndarray, candidates: np.ndarray) -> int:
+def _count_votes(
+    table: np.ndarray, candidates: np.ndarray, tolerance: np.float32, totals: np.ndarray
+) -> None:
     """`table` has rows x, y, u, v and weight."""
-    best, most = 0, -1.0
     for c in range(len(candidates)):
         affine, votes = candidates[c], np.float32(0)
         for i in range(table.shape[1]):
             x, y, u, v = table[0, i], table[1, i], table[2, i], table[3, i]
-            allowed = np.float32(_TOLERANCE**2) + np.float32(0.05**2) * (u * u + v * v)
+            allowed = tolerance * tolerance + np.float32(0.05**2) * (u * u + v * v)
             u -= affine[0, 0] + affine[1, 0] * x + affine[2, 0] * y
             v -= affine[0, 1] + affine[1, 1] * x + affine[2, 1] * y
             votes += table[4, i] * allowed / (allowed + u * u + v * v)
-        if votes > most:
-            best, most = c, votes
-    return best
+        totals[c] = votes
 
 
 @kernel

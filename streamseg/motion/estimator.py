@@ -70,7 +70,6 @@ class MotionEstimator:
         flow = self._flow.update(picture.grey, grey, dt)
         matches = match_corners(picture.grey, grey, flow)
         share = np.count_nonzero(matches.quality > _GOOD_MATCH) / max(len(matches.quality), 1)
-        self.share = share
         followed = self._usual_share > _MIN_GOOD_SHARE
         self._usual_share += 0.2 * (share - self._usual_share) if followed else share - self._usual_share
         if len(matches.quality) < _MIN_MATCHES or self._usual_share < _MIN_GOOD_SHARE:

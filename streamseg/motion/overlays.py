@@ -40,7 +40,7 @@ class Overlays:
             )
             still, sliding = cv2.absdiff(now, previous), cv2.absdiff(now, slid)
             edge = cv2.morphologyEx(now, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > _EDGE
-            pinned = edge & (sliding > _SAME) & (still < sliding >> 2)
+            pinned = edge & (sliding > _SAME) & (still < sliding // 4)
             self._streak = np.minimum(self._streak + pinned, _FRAMES) * (still <= _SAME)
             h, w = now.shape
             y, x = round(_BAND[0] * h), round(_BAND[1] * w)
@@ -53,7 +53,7 @@ class Overlays:
                 )
                 followed = np.bincount(blobs[y : h - y, x : w - x].ravel(), minlength=count) > 0
                 followed[0] = False
-                dense &= ~followed[blobs]
+                dense &= ~followed.take(blobs.astype(np.intp))
                 covered |= cv2.dilate(dense.view(np.uint8), np.ones((5, 5), np.uint8))
         if not covered.any():
             return None
@@ -61,7 +61,7 @@ class Overlays:
 
 
 def _bars(grey: np.ndarray) -> np.ndarray:
-    """uint8: 1 on black bars of about equal width on opposite sides, beside which the picture begins at once."""
+    """uint8: 1 on black bars of about equal width on opposite sides, where the picture begins at once."""
     covered = np.zeros_like(grey)
     for image, into in ((grey, covered), (grey.T, covered.T)):
         if image[0].max() > _BLACK:

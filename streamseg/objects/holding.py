@@ -25,7 +25,7 @@ def hold_still(track: Track, keys: np.ndarray, motion: Motion) -> None:
         pixels = keys == track.key
         x, y, w, h = cv2.boundingRect(pixels.view(np.uint8))
         track.silhouette, track.corner = pixels[y : y + h, x : x + w].copy(), complex(x, y)
-        _follow_camera(track, motion)
+        track.corner -= motion.camera.step_at(track.region.centre)
 
 
 def restore_held(
@@ -35,7 +35,7 @@ def restore_held(
     for track in tracks:
         if track.silhouette is None:
             continue
-        _follow_camera(track, motion)
+        track.corner -= motion.camera.step_at(track.region.centre)
         x, y = round(track.corner.real), round(track.corner.imag)
         window = np.s_[
             max(y, 0) : max(y + len(track.silhouette), 0), max(x, 0) : max(x + track.silhouette.shape[1], 0)
@@ -51,8 +51,3 @@ def restore_held(
             cover[window][pixels] = 192
         else:
             track.silhouette = None
-
-
-def _follow_camera(track: Track, motion: Motion) -> None:
-    centre = track.region.centre
-    track.corner -= complex(*motion.camera.at(np.array([[centre.real, centre.imag]]))[0])

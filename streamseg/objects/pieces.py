@@ -12,7 +12,7 @@ from ..superpixels.graph import Superpixels
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
-    """The P superpixels that hold some of the mask. Lengths are working pixels and steps lead back in time."""
+    """The P superpixels that hold some of the mask. Lengths are working pixels; steps lead back in time."""
 
     index: np.ndarray
     """int (P,): which superpixels."""
@@ -38,7 +38,7 @@ class Pieces:
         tracks: np.ndarray,
         smallest: float,
     ) -> "Pieces":
-        """Cut bool `mask`, from which blobs below `smallest` pixels are erased. `tracks` is the last frame's."""
+        """Cut bool `mask`, erasing its blobs below `smallest` pixels. `tracks` is the last frame's keys."""
         count, blobs = cv2.connectedComponents(mask.view(np.uint8), ltype=cv2.CV_32S)
         table = np.zeros((len(superpixels), 4), np.int32)
         origin = evidence.residuals.origin

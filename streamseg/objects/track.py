@@ -25,6 +25,8 @@ class Region(NamedTuple):
     """The share of it that the flow explains better than the camera's motion does."""
     support: float
     """Log-odds that it is a moving object, from this frame's cues."""
+    merit: float
+    """Log-odds that, given that, most of its pixels are the object's."""
 
 
 @dataclass(eq=False)
@@ -50,6 +52,7 @@ class Track:
     scene_velocity: complex = 0j
     activity: float = 0.0
     support: float = 0.0
+    merit: float = 0.0
     size: float = 0.0
     """Its largest recent area."""
     travel: complex = 0j
@@ -84,6 +87,7 @@ class Track:
         if self.silhouette is None:
             self._weight = self._weight * math.exp(-dt / _EVIDENCE_MEMORY) + dt
             self.support += dt / self._weight * (region.support - self.support)
+            self.merit += dt / self._weight * (region.merit - self.merit)
             self.activity += dt / self._weight * (region.activity - self.activity)
 
     def miss(self, dt: float, camera_velocity: complex) -> None:

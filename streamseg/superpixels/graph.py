@@ -103,11 +103,11 @@ def _paint(labels: np.ndarray, values: np.ndarray, image: np.ndarray) -> None:
 @kernel
 def _sample(labels: np.ndarray, centres: np.ndarray, pixels: np.ndarray, sums: np.ndarray) -> None:
     h, w, channels = pixels.shape
-    for k in range(len(sums)):
-        y, x = min(int(centres[k, 1] + 0.5), h - 1), min(int(centres[k, 0] + 0.5), w - 1)
+    for i in range(len(sums)):
+        y, x = min(int(centres[i, 1] + 0.5), h - 1), min(int(centres[i, 0] + 0.5), w - 1)
         for c in range(channels):
-            sums[k, c] = np.float32(0.01) * pixels[y, x, c]
-        sums[k, channels] = 0.01
+            sums[i, c] = np.float32(0.01) * pixels[y, x, c]
+        sums[i, channels] = 0.01
     for y in range(0, h, 2):
         for x in range(0, w, 2):
             k = np.uint32(labels[y, x])

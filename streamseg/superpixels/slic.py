@@ -56,9 +56,9 @@ def _move_centres(
     lab: np.ndarray, labels: np.ndarray, stride: int, weight: np.float32, centres: np.ndarray
 ) -> None:
     """Centres become (L', a, b, weighted x, weighted y, count); one with no pixels moves out of reach."""
-    for k in range(centres.shape[0]):
+    for i in range(centres.shape[0]):
         for c in range(6):
-            centres[k, c] = 0
+            centres[i, c] = 0
     for y in range(0, labels.shape[0], stride):
         for x in range((y // stride) % stride, labels.shape[1], stride):
             k = np.uint32(labels[y, x])
@@ -68,9 +68,9 @@ def _move_centres(
             centres[k, 3] += np.float32(x) * weight
             centres[k, 4] += np.float32(y) * weight
             centres[k, 5] += np.float32(1)
-    for k in range(centres.shape[0]):
+    for i in range(centres.shape[0]):
         for c in range(5):
-            centres[k, c] = centres[k, c] / centres[k, 5] if centres[k, 5] > 0 else np.float32(1e6)
+            centres[i, c] = centres[i, c] / centres[i, 5] if centres[i, 5] > 0 else np.float32(1e6)
 
 
 @kernel
