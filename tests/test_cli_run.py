@@ -225,6 +225,14 @@ def test_an_mp4_can_be_redirected_but_not_piped():
     assert b"cannot be piped" in run("-", stdin=Path("long.mov").read_bytes()).stderr
 
 
+def test_a_terminal_is_not_waited_on_for_video():
+    screen, terminal = os.openpty()
+    done = subprocess.run(run_command("-"), stdin=terminal, capture_output=True, timeout=120)
+    os.close(screen)
+    os.close(terminal)
+    assert (done.returncode, b"stdin is a terminal" in done.stderr) == (1, True)
+
+
 def test_a_redirected_input_is_protected_too():
     with Path("clip.mp4").open("rb") as clip:
         done = subprocess.run(

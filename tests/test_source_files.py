@@ -247,6 +247,11 @@ def test_a_damaged_image_leaves_a_gap_in_time(tmp_path):
     assert ([frame.timestamp for frame in frames], health.damaged) == ([0, 0.2], 1)
 
 
+def test_images_report_the_rate_that_times_them(tmp_path):
+    Image.fromarray(numbered(5)).save(tmp_path / "a.png")
+    assert [read_all(tmp_path, **given)[1].mode.fps for given in ({}, {"fps": 12})] == [30, 12]
+
+
 def test_a_photograph_follows_its_exif_orientation(tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6

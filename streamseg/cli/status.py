@@ -20,8 +20,9 @@ _RATE_TICKS = 20
 def describe(summary: Summary) -> str:
     """The closing line of one source."""
     health = summary.health
+    noun = "frame" if summary.frames == 1 else "frames"
     parts = [
-        f"{summary.frames} frames in {summary.seconds:.1f} s ({summary.fps:.1f} frames/s)",
+        f"{summary.frames} {noun} in {summary.seconds:.1f} s ({summary.fps:.1f} frames/s)",
         str(health.mode),
     ]
     counts = {"dropped": summary.dropped, "damaged": health.damaged, "reconnections": health.reconnections}

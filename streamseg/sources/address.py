@@ -73,6 +73,8 @@ def locate(source: Source | Address, options: SourceOptions) -> Address | None:
     if options.input_format in _DEVICES:
         return Address(Kind.CAMERA, f"{options.input_format} {text}", text)
     if text == "-":
+        if os.isatty(0):
+            raise SourceError("stdin is a terminal: pipe video into it, or name a file or camera")
         return STDIN
     if text.startswith("file://"):
         return _on_disk(url2pathname(urlsplit(text).path))

@@ -1,5 +1,6 @@
 """A sequence of still pictures as frames."""
 
+import dataclasses
 import itertools
 import threading
 import time
@@ -46,5 +47,6 @@ class ImageSequence:
                 frame = next(picture.frames(), None)
         except SourceError:
             return None
-        self._health.mode = self._health.mode or health.mode
+        if health.mode and not self._health.mode:
+            self._health.mode = dataclasses.replace(health.mode, fps=self.rate)
         return frame
