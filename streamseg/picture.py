@@ -35,11 +35,12 @@ class Picture:
             min(max(round(side * scale), _MIN_SIDE), round(working_size * _MAX_ASPECT**0.5))
             for side in (height, width)
         )
-        # INTER_AREA is quick only at whole ratios, so sample to twice the size and then halve.
-        if width > 1.25 * w and (height, width) != (2 * h, 2 * w):
-            frame = cv2.resize(frame, (2 * w, 2 * h), interpolation=cv2.INTER_LINEAR)
-        exact = frame.shape[:2] == (2 * h, 2 * w)
-        bgr = cv2.resize(frame, (w, h), interpolation=cv2.INTER_AREA if exact else cv2.INTER_LINEAR)
+        # Linear sampling is quick, and does not alias when it shrinks by up to two. So halve in one step.
+        if width > 4 * w:
+            frame = cv2.resize(frame, (2 * w, 2 * h))
+        elif width > 2.2 * w:
+            frame = cv2.resize(frame, (width // 2, max(height // 2, 1)))
+        bgr = cv2.resize(frame, (w, h))
         return cls(bgr, cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), (height, width))
 
     @property

@@ -12,12 +12,12 @@ SCENES = {
     "handheld": {"camera": Camera(pan=-0.04, forward=0.2, roll=2, shake=0.008), "seed": 3},
 }
 FLOORS = {
-    ("default", "demo"): 0.75,
-    ("default", "fixed"): 0.8,
-    ("default", "pan"): 0.75,
-    ("default", "handheld"): 0.7,
+    ("default", "demo"): 0.9,
+    ("default", "fixed"): 0.92,
+    ("default", "pan"): 0.92,
+    ("default", "handheld"): 0.9,
     ("fast", "demo"): 0.6,
-    ("fast", "fixed"): 0.7,
+    ("fast", "fixed"): 0.88,
     ("paper", "pan"): 0.25,
 }
 

@@ -58,11 +58,12 @@ def test_the_same_objects_at_10_30_and_60_frames_a_second(camera):
 
 
 def test_a_quiet_scene_is_passed_over_yet_a_newcomer_is_found_at_once(camera):
-    shots = film([replace(BALL, at=(-0.09, 0.66), velocity=(0.5, 0), start=4.5)], camera, 5.2)
+    shots = film([], camera, 5.2)
+    shots[135:] = film([replace(BALL, at=(0.6, 0.66), start=4.5)], camera, 5.2)[135:]
     segmenter = Segmenter(clusters=False)
     pairs, skipped = [], 0
     for shot in shots:
         pairs.append((shot, segmenter.update(shot.frame, shot.timestamp)))
-        skipped += "masks" not in segmenter.stage_seconds
+        skipped += "motion" not in segmenter.stage_seconds
     assert skipped > 15 if camera is FIXED else skipped == 0
-    lasting_id(during(pairs, 4.9))
+    lasting_id(during(pairs, 4.7))

@@ -24,7 +24,7 @@ class MaskSettings(Settings):
     """Compare each pixel with a model of the still scene that follows the camera."""
     colour_model: bool = True
     """Complete objects by the colours that have been seen to move."""
-    feedback: float = Field(0.35, ge=0, le=0.9)
+    feedback: float = Field(0.3, ge=0, le=0.9)
     """The previous frame's belief's share in where objects are expected."""
     guided_filter: bool = False
     """Move the mask's edges onto the picture's. When off, they are only rounded."""

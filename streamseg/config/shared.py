@@ -30,7 +30,7 @@ class SharedSettings(Settings):
     """Spacing of the optical flow's 8x8 patches at half the working size. Smaller is finer and slower."""
     flow_refinement: int = Field(0, ge=0, le=20)
     """Rounds of variational refinement after the optical flow's patch search."""
-    superpixels: int = Field(2000, ge=16, le=20_000)
+    superpixels: int = Field(1750, ge=16, le=20_000)
     """About how many fine superpixels cover a frame."""
     slic_rounds: int = Field(2, ge=1, le=20)
     """Rounds of SLIC for the fine superpixels."""
@@ -41,8 +41,9 @@ class SharedSettings(Settings):
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "fast": {"working_size": 176, "superpixels": 600},
+    "fast": {"working_size": 170, "superpixels": 520, "flow_stride": 6},
     "paper": {
+        "superpixels": 2000,
         "flow_stride": 4,
         "flow_refinement": 5,
         "slic_rounds": 5,

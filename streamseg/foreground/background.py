@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from ..jit import kernel
+from ..motion.camera import solve
 
 _PLANES = 6
 """Mean L', a and b; variance of L'; variance of a and b; frames seen."""
@@ -13,7 +14,7 @@ _SLACK = 0.02
 """The view may drift by this share of its width before the model is resampled, which blurs it."""
 _KEPT_ON_RESAMPLING = 0.85
 """Share of its frames that a resampled model keeps, so that it relearns faster than it blurs."""
-_LIGHTNESS_FLOOR, _CHROMA_FLOOR = 0.6, 1.0
+_LIGHTNESS_FLOOR, _CHROMA_FLOOR = 0.5, 1.3
 """Variances that even a perfectly steady pixel is allowed."""
 _FIRST_VARIANCE = 4.0
 _ALIGNED = 0.15
@@ -22,6 +23,10 @@ _MATURE = 30.0
 """Frames after which a pixel's model is half trusted."""
 _LOCAL_RATE, _LOCAL_LIMIT = 0.75, 2.0
 """Each frame undoes this share of a wide, smooth change in light, of up to this many L'ab units."""
+_MARGIN = 5
+"""Side, in working pixels, of the square that widens the shield around a moving thing."""
+_YOUNG = 12.0
+"""Up to this many frames, the running mean follows the light quickly enough by itself."""
 _SAMPLE = np.s_[4::8, 4::8]
 _UPSET = 0.4
 """When this share of the still pixels changes at once, the light has changed and the model starts again."""
@@ -76,15 +81,18 @@ class Background:
 
         The model starts again where bool (h, w) `stale` is set.
         """
-        moving = cv2.dilate(moving, np.ones((5, 5), np.uint8))
+        moving = cv2.dilate(moving, np.ones((_MARGIN, _MARGIN), np.uint8))
         moving = moving if self._aligned else self._into_model(moving)
         model = self._model
         self._still = still = (1 - moving[_SAMPLE]) * (model[5][_SAMPLE] > 1)
         if stale is not None:
             model[5][stale] = 0
-        light = np.clip((self._view[:, *_SAMPLE] - model[:3, *_SAMPLE]) * still, -_LOCAL_LIMIT, _LOCAL_LIMIT)
-        for plane, shift in zip(model[:3], light * np.float32(_LOCAL_RATE), strict=True):
-            plane += cv2.resize(cv2.medianBlur(cv2.medianBlur(shift, 5), 5), plane.shape[::-1])
+        if model[5][_SAMPLE].mean() > _YOUNG:
+            light = np.clip(
+                (self._view[:, *_SAMPLE] - model[:3, *_SAMPLE]) * still, -_LOCAL_LIMIT, _LOCAL_LIMIT
+            )
+            for plane, shift in zip(model[:3], light * np.float32(_LOCAL_RATE), strict=True):
+                plane += cv2.resize(cv2.medianBlur(cv2.medianBlur(shift, 5), 5), plane.shape[::-1])
         longest = np.float32(max(_MEMORY / dt, 4))
         _learn(_flat(self._view), _flat(model), self._distance.reshape(-1), moving.reshape(-1), longest)
 
@@ -108,7 +116,7 @@ class Background:
         _alignment_equations(self._view, self._model, system, tint)
         if tint[2] < 1e-3:
             return
-        gain, offset, *shift = np.linalg.solve(system[:, :8] + np.eye(8) * 1e-3 * system[1, 1], system[:, 8])
+        gain, offset, *shift = solve(system[:, :8] + np.eye(8) * 1e-3 * system[1, 1], system[:, 8:])[:, 0]
         self._model[:3] *= np.float32(1 + gain)
         self._model[:3] += np.array([offset, tint[0] / tint[2], tint[1] / tint[2]], np.float32)[:, None, None]
         step = np.eye(3)

@@ -152,6 +152,7 @@ class Masker:
             superpixels, residuals, smooth, bins, moving, before, shape_sums, depth, motion.dt
         )
         cues |= found
+        cues["inertia"] = before * cues["rest"]
         odds = weigh(cues, weights.SHAPE)
         belief = probability(odds) * watched
         self._labels, self._kept = (

@@ -11,7 +11,7 @@ from .odds import Cues
 from .residuals import Residuals, length
 from .smoothing import Smoother
 
-_MEMORIES = np.array([0.6, 0.6, 0.22, 0.22, 0.3, 0.3])
+_MEMORIES = np.array([0.6, 0.6, 0.22, 0.22, 0.18, 0.18])
 """Seconds for which gated motion (x, y), ungated motion (x, y) and corners (all, strays) are summed."""
 _FLOOR = 0.0014
 """Picture sizes per second that count as noise however steady the background is."""
@@ -63,14 +63,17 @@ class MotionCues:
         speed = smoothed[:, 0] ** 2
         strays = smoothed[:, 6] / (smoothed[:, 5] + 0.1)
         depth = min(max(math.log(parallax.spread / max(parallax.noise, 0.04) / 2.5 + 1e-6), 0), 2.5)
-        # A near, still thing slides the way that the near ground does, and no faster.
-        self._shear = self._shear * float(keep[2]) + motion.camera.shear
-        ground = self._shear / self._seconds[2]
-        u, v = smoothed[:, 1], smoothed[:, 2]
-        whole, unexplained = np.hypot(u, v), np.hypot(u - np.clip(u, min(ground, 0), max(ground, 0)), v)
         h, w = superpixels.labels.shape
         floor = _FLOOR * (h * w) ** 0.5
         x, y = superpixels.centre.T
+        # A near, still thing slides the way that the nearest ground does, and no faster.
+        self._shear = self._shear * float(keep[2]) + motion.camera.shear
+        ground = self._shear / self._seconds[2] * (1 - y / h)
+        u, v = smoothed[:, 1], smoothed[:, 2]
+        whole, unexplained = (
+            np.hypot(u, v),
+            np.hypot(u - np.clip(u, np.minimum(ground, 0), np.maximum(ground, 0)), v),
+        )
         margin = np.minimum(np.minimum(x, w - x), np.minimum(y, h - y)) / (h * w) ** 0.5
         # Under a camera at rest, flow that runs off the picture's border is not the ground's.
         self._pace = self._pace * float(keep[0]) + float(np.abs(motion.camera.coefficients[:3]).max())
@@ -97,6 +100,7 @@ class MotionCues:
             "strays": strays,
             "parallax": np.full(len(speed), depth, np.float32),
             "strays_in_parallax": depth * strays,
+            "rest": np.full(len(speed), rest, np.float32),
             "nearer": (whole - unexplained) / (whole + 4 * floor),
             "border": np.exp(-16 * margin),
         }

@@ -1,5 +1,6 @@
 """Boundary-aware smoothing over superpixels: Eq. 1 to 3 of the boundary-aware flow paper."""
 
+import cv2
 import numpy as np
 
 from ..jit import kernel
@@ -22,7 +23,7 @@ def lab_edge_weights(superpixels: Superpixels, contrast: float) -> np.ndarray:
     """Eq. 1 on L'ab in hundreds, times the shared boundary's length. Shading parts an object less."""
     weights = np.empty(len(superpixels.edges))
     # A grey picture has only lightness to tell things apart by, so that counts for more.
-    chroma = float(superpixels.lab[:, 1:].std(axis=0).sum())
+    chroma = float(cv2.meanStdDev(superpixels.lab[:, None])[1][1:].sum())
     rate = contrast / 100 * (1 + _GREY_GAIN / (1 + chroma**2))
     _lab_weights(superpixels.edges, superpixels.lab, superpixels.contact, rate, weights)
     return weights

@@ -7,7 +7,7 @@ MOTION = {
     "gate": 2.05,
     "strays": 0.25,
     "parallax": -0.65,
-    "strays_in_parallax": 0.75,
+    "strays_in_parallax": 0.55,
     "border": -2.7,
     "change": 1.3,
     "known": -7.0,
@@ -29,17 +29,18 @@ SHAPE = {
     "known": -1.8,
     "spot_in_parallax": 0.5,
     "colour_in_parallax": -0.2,
-    "parallax": 1.65,
+    "parallax": 1.55,
     "bias": -1.6,
-    "nearer": -0.8,
+    "nearer": -1.1,
     "creep": 1.2,
+    "inertia": 1.2,
 }
 """Whether it is part of something that moves."""
 
 PIXEL = {"belief": 0.92, "colour": 0.3, "change": 0.6, "bias": -1.0}
 """Whether a pixel is, where the background is unknown."""
 
-STEADY = {"colour": 0.65, "change": 1.6, "wide_change": 1.4, "bias": -7.1, "belief": 0.15}
+STEADY = {"colour": 0.8, "change": 1.9, "wide_change": 1.1, "bias": -7.4}
 """The same, where the background is well known."""
 
 SHIELD = {
@@ -67,12 +68,12 @@ CONFIDENCE = {
 """Whether an accepted region is mostly a true object."""
 
 OBJECT = {
-    "steady_change": 0.9,
+    "steady_change": 1.1,
     "strays": 0.7,
     "outline": 1.2,
     "size": 0.9,
-    "time": 0.5,
-    "bias": -1.2,
+    "time": 0.7,
+    "bias": -1.5,
     "nearer": -6.0,
     "parallax": -0.9,
     "strays_in_parallax": 0.7,

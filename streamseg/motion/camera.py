@@ -58,6 +58,11 @@ def terms(points: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     return result
 
 
+def solve(matrix: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    """Solve a small system, in a fraction of NumPy's overhead. A singular one gives zeros."""
+    return cv2.solve(matrix, np.ascontiguousarray(sides))[1]
+
+
 def fit_camera(points: np.ndarray, steps: np.ndarray, weights: np.ndarray, shape: tuple[int, int]) -> Camera:
     """Find the motion that most weight agrees on and refine it."""
     basis = terms(points, shape)
@@ -75,12 +80,12 @@ def fit_camera(points: np.ndarray, steps: np.ndarray, weights: np.ndarray, shape
     _count_votes(table, candidates.astype(np.float32), np.float32(tolerance), votes)
     votes[-1] *= _REST_BONUS
     coefficients[:3] = candidates[votes.argmax()]
-    prior = 1 / (_FREEDOM * (np.abs(coefficients).sum() + 0.05)) ** 2
+    prior = np.diag((_FREEDOM * (np.abs(coefficients).sum() + 0.05)) ** -2)
     scale = 2 * tolerance + 0.05 * np.abs(coefficients).sum() if coefficients.any() else tolerance
     system = np.empty((6, 8))
     for _ in range(4):
         noise = max(_normal_equations(basis, steps, weights, coefficients, scale, system), _NOISE_FLOOR)
-        coefficients = np.linalg.solve(system[:, :6] + np.diag(prior * noise**2), system[:, 6:])
+        coefficients = solve(system[:, :6] + prior * noise**2, system[:, 6:])
         scale = 3 * noise
     return Camera(shape, coefficients)
 

@@ -24,6 +24,8 @@ _SAME_SCENE = 0.55
 """The correlation of coarse detail, after warping by the camera's motion, that tells the two apart."""
 _BLANK_VOTE = 0.05
 """A cell without a corner votes this weakly for a camera at rest, so a lone object is not the camera."""
+_DRIVING_DENSITY = 2.0
+"""While the camera drives, corners are the main evidence, so this many times more are matched."""
 _EXPOSURE_STEP = 0.03
 """A change in mean brightness above this share is undone before frames are compared."""
 
@@ -54,6 +56,7 @@ class MotionEstimator:
         self._previous: Picture | None = None
         self._overlays = Overlays()
         self._usual_share = 0.0
+        self._travelling = False
         self.cut = False
         """Whether the last picture showed another scene than the one before it."""
 
@@ -68,7 +71,7 @@ class MotionEstimator:
             return None
         bgr, grey = _same_exposure(previous, picture)
         flow = self._flow.update(picture.grey, grey, dt)
-        matches = match_corners(picture.grey, grey, flow)
+        matches = match_corners(picture.grey, grey, flow, _DRIVING_DENSITY if self._travelling else 1.0)
         share = np.count_nonzero(matches.quality > _GOOD_MATCH) / max(len(matches.quality), 1)
         followed = self._usual_share > _MIN_GOOD_SHARE
         self._usual_share += 0.2 * (share - self._usual_share) if followed else share - self._usual_share
@@ -93,6 +96,7 @@ class MotionEstimator:
             watched = watched & ~overlays
         weights = matches.quality * trust * matches.read(watched)
         parallax = fit_parallax(camera, matches.points, matches.steps, weights, outer[: len(weights)] ** 2)
+        self._travelling = bool(parallax.travel)
         return Motion(
             dt, bgr, flow, matches, camera, homography, parallax, None if watched.all() else watched
         )

@@ -41,13 +41,13 @@ def read_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
     return image[y, x]
 
 
-def match_corners(grey: np.ndarray, previous: np.ndarray, flow: np.ndarray) -> Matches:
-    """Refine `flow` by Lucas-Kanade at the strongest corner of each grid cell."""
+def match_corners(grey: np.ndarray, previous: np.ndarray, flow: np.ndarray, density: float = 1.0) -> Matches:
+    """Refine `flow` by Lucas-Kanade at the strongest corner of each grid cell. `density` scales the cells' number."""
     h, w = grey.shape
     half = cv2.resize(grey[: h // 2 * 2, : w // 2 * 2], (w // 2, h // 2), interpolation=cv2.INTER_AREA)
     # OpenCV scales gradients by 2 / 255 per half-size pixel and averages over the block.
     strength = cv2.cornerMinEigenVal(half, 3) * np.float32((255 / 4) ** 2)
-    cell = max(2, round((half.size / (_CELLS * (h * w) ** 0.5 / 320)) ** 0.5))
+    cell = max(2, round((half.size / (density * _CELLS * (h * w) ** 0.5 / 320)) ** 0.5))
     best = np.zeros((-(-half.shape[0] // cell), -(-half.shape[1] // cell), 3), np.float32)
     _strongest_per_cell(strength, cell, best)
     corners = best[best[..., 2] > _MIN_STRENGTH]

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from ..jit import kernel
-from .camera import Camera, terms
+from .camera import Camera, solve, terms
 
 _NEAREST = 3.0
 """A still thing may slide this many times as far as the background's upper fifth does."""
@@ -14,6 +15,7 @@ _GROUND_MARGIN = 0.5
 _MIN_MATCHES = 30
 """With fewer, the scene is taken to be flat and the noise to be usual."""
 _USUAL_NOISE = 0.05
+_RIDGE = 1e-7 * np.eye(6)
 _MIN_TRAVEL = 6.0
 """The camera counts as travelling when the background slides this many times its noise."""
 
@@ -123,11 +125,11 @@ def quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:
 def _solve(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The epipole and quadratic of least error, among those whose lines have a mean squared length of 1."""
     gram = gram / gram[3, 3]
-    quadratic = np.linalg.solve(gram[3:, 3:] + 1e-7 * np.eye(6), gram[3:, :3])
+    quadratic = solve(gram[3:, 3:] + _RIDGE, gram[3:, :3])
     x, y = gram[3, 4], gram[3, 5]
     depth = (gram[4, 4] + gram[5, 5] - x * x - y * y + 1e-3) ** -0.5
     unit = np.array([[1, 0, x * depth], [0, 1, y * depth], [0, 0, depth]])
-    epipole = unit @ np.linalg.eigh(unit.T @ (gram[:3, :3] - gram[:3, 3:] @ quadratic) @ unit)[1][:, 0]
+    epipole = unit @ cv2.eigen(unit.T @ (gram[:3, :3] - gram[:3, 3:] @ quadratic) @ unit)[2][-1]
     return epipole, quadratic @ epipole
 
 

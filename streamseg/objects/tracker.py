@@ -24,9 +24,9 @@ _CONFIRM_FRAMES = 3
 """Frames in which a track must be seen to move before it gets an id."""
 _GRACE = 1.2
 """Seconds for which a hidden object's id is kept."""
-_PATIENCE = 0.25
+_PATIENCE = 0.8
 """Seconds for which a rejected track may show no motion before it counts as a ghost."""
-_HYSTERESIS = 1.5
+_HYSTERESIS = 0.8
 """Log-odds by which an accepted track's evidence may fall below the bar that it passed."""
 _SENSITIVITY_RANGE = 3.0
 """Log-odds by which that bar falls from the least to the greatest sensitivity."""
@@ -87,9 +87,7 @@ class ObjectTracker:
             track.accepted = track.frames > 0 and track.support + _bulk(track, pixels, weights.OBJECT) > bar
         else:
             track.accepted = True
-        track.accepted &= (
-            track.idle <= (config.hold_time if track.id else 0) or not config.motion_cues
-        )
+        track.accepted &= track.idle <= (config.hold_time if track.id else 0) or not config.motion_cues
         if track.accepted and not track.id and track.frames >= _CONFIRM_FRAMES:
             self._last_id += 1
             track.id = self._last_id
