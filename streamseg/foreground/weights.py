@@ -29,7 +29,7 @@ SHAPE = {
     "known": -1.8,
     "spot_in_parallax": 0.5,
     "colour_in_parallax": -0.2,
-    "parallax": 1.55,
+    "parallax": 1.65,
     "bias": -1.6,
     "nearer": -1.1,
     "creep": 1.2,
