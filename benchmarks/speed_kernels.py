@@ -15,7 +15,6 @@ from streamseg.foreground.mixtures import Mixture
 from streamseg.picture import Picture
 from streamseg.superpixels.slic import slic, weighted_lab
 
-_SLIC_ROUNDS = 3
 _COMPONENTS = 5
 _COLOURS = 2000
 _KEEP = 0.8
@@ -29,7 +28,7 @@ def _means(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def superpixels(setup: Setup) -> Iterator[Row]:
-    """From a working-size BGR picture to labels, with the default preset's count and compactness."""
+    """From a working-size BGR picture to labels, with the default preset's settings."""
     config = setup.presets["default"]
 
     def theirs(bgr: np.ndarray, connected: bool) -> np.ndarray:
@@ -39,7 +38,10 @@ def superpixels(setup: Setup) -> Iterator[Row]:
 
     methods: dict[str, Callable[[np.ndarray], np.ndarray]] = {
         "our SLIC": lambda bgr: slic(
-            weighted_lab(bgr, 1), config.superpixels, config.compactness, _SLIC_ROUNDS
+            weighted_lab(bgr, config.lightness_weight),
+            config.superpixels,
+            config.compactness,
+            config.slic_rounds,
         )[0],
         "scikit-image's SLIC": lambda bgr: theirs(bgr, True),
         "scikit-image's SLIC, unconnected as ours is": lambda bgr: theirs(bgr, False),

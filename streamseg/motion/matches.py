@@ -42,7 +42,7 @@ def read_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def match_corners(grey: np.ndarray, previous: np.ndarray, flow: np.ndarray, density: float = 1.0) -> Matches:
-    """Refine `flow` by Lucas-Kanade at the strongest corner of each grid cell. `density` scales the cells' number."""
+    """Refine `flow` by Lucas-Kanade at each grid cell's strongest corner. `density` scales their number."""
     h, w = grey.shape
     half = cv2.resize(grey[: h // 2 * 2, : w // 2 * 2], (w // 2, h // 2), interpolation=cv2.INTER_AREA)
     # OpenCV scales gradients by 2 / 255 per half-size pixel and averages over the block.

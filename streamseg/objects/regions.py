@@ -35,7 +35,7 @@ def describe(pieces: Pieces, groups: list[np.ndarray], scores: np.ndarray, dt: f
 def _summarise(
     members: np.ndarray, ends: np.ndarray, plain: np.ndarray, steps: np.ndarray, means: np.ndarray
 ) -> None:
-    """Each table's last column weighs its others. A row of `means` is the two tables' rows, then a box."""
+    """Each table's last column weighs its others. A row of `means` is both tables' rows, then a box."""
     for g in range(len(ends)):
         row = means[g]
         row[14], row[15] = 1e9, 1e9
