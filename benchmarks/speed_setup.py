@@ -76,7 +76,7 @@ class Setup:
         if not path.exists():
             with av.open(str(path), "w") as container:
                 stream = container.add_stream("libx264", 30, {"preset": "veryfast", "crf": "21", "g": "30"})
-                stream.width, stream.height = SIZES[size]
+                stream.codec_context.width, stream.codec_context.height = SIZES[size]
                 for frame in Scene(SIZES[size], duration=self.count(210, 12) / 30).frames():
                     container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="bgr24")))
                 container.mux(stream.encode())

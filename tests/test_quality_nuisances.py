@@ -134,10 +134,8 @@ def at_night(shots, gain, path):
         return frame * gain + cv2.GaussianBlur(rng.normal(0, 12, frame.shape), (0, 0), 0.7)
 
     with av.open(path, "w") as container:
-        stream = container.add_stream(
-            "libx264", 30, {"crf": "26", "g": "15", "preset": "veryfast", "threads": "1"}
-        )
-        stream.width, stream.height = SIZE
+        options = {"crf": "26", "g": "15", "preset": "veryfast", "threads": "1"}
+        stream = container.add_stream("libx264", 30, options, width=SIZE[0], height=SIZE[1])
         for shot in retouch(shots, darken):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(shot.frame, format="bgr24")))
         container.mux(stream.encode())

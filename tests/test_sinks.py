@@ -104,7 +104,7 @@ def test_video_shows_the_view(tmp_path, results, view):
 @pytest.mark.parametrize("name", ["b.mp4", "b.MOV", "b.mkv", "b.ts", "b.nut"])
 def test_video_is_even_h264_with_the_sources_times_and_aspect(tmp_path, name):
     def edit(track):
-        track.sample_aspect_ratio = Fraction(4, 3)
+        track.codec_context.sample_aspect_ratio = Fraction(4, 3)
 
     times = [0, 0.04, 0.3, 0.35, 1.5]
     source = write_video(tmp_path / "a.mp4", size=(161, 97), pixels="yuv444p", times=times, edit=edit)
@@ -113,7 +113,7 @@ def test_video_is_even_h264_with_the_sources_times_and_aspect(tmp_path, name):
     assert [frame.timestamp for frame in frames] == pytest.approx(times, abs=1e-3)
     assert (frames[0].image.shape, frames[0].pixel_aspect) == ((98, 162, 3), pytest.approx(4 / 3))
     with av.open(tmp_path / name) as container:
-        assert (health.mode.codec, container.streams.video[0].pix_fmt) == ("h264", "yuv420p")
+        assert (health.mode.codec, container.streams.video[0].codec_context.pix_fmt) == ("h264", "yuv420p")
 
 
 @pytest.mark.parametrize("count", [1, 2])

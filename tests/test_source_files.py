@@ -71,7 +71,7 @@ def test_rotation_and_mirroring(tmp_path, degrees, mirrored):
 
 def test_pixel_aspect_turns_with_the_picture(tmp_path):
     def edit(track):
-        track.sample_aspect_ratio = 2
+        track.codec_context.sample_aspect_ratio = 2
         track.set_display_rotation(90)
 
     assert next(segment(write_video(tmp_path / "a.mp4", 2, edit=edit))).pixel_aspect == 0.5

@@ -191,7 +191,7 @@ def test_live_frames_are_withheld_from_a_loss_to_the_next_keyframe(tmp_path, inj
             yield packet
 
     def edit(track):
-        track.options = {"g": "10", "bf": "0", "sc_threshold": "0"}
+        track.codec_context.options = {"g": "10", "bf": "0", "sc_threshold": "0"}
 
     path = write_video(tmp_path / "a.h264", 30, edit=edit)
     inject(tear)

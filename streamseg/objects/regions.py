@@ -15,20 +15,13 @@ def describe(pieces: Pieces, groups: list[np.ndarray], scores: np.ndarray, dt: f
     steps = np.column_stack([pieces.step / -dt, pieces.own / -dt, pieces.reliance]).astype(np.float32)
     means = np.zeros((len(groups), 18))
     _summarise(np.concatenate(groups), np.cumsum([len(group) for group in groups]), plain, steps, means)
-    return [
-        Region(
-            area,
-            complex(x, y),
-            (x0, y0, x1, y1),
-            (lightness, a, b),
-            complex(u, v),
-            complex(su, sv),
-            active,
-            odds,
-            merit,
-        )
-        for x, y, lightness, a, b, active, odds, merit, area, u, v, su, sv, _, x0, y0, x1, y1 in means.tolist()
-    ]
+    return [_region(row) for row in means.tolist()]
+
+
+def _region(row: list[float]) -> Region:
+    x, y, lightness, a, b, active, odds, merit, area, u, v, su, sv, _, x0, y0, x1, y1 = row
+    velocities = complex(u, v), complex(su, sv)
+    return Region(area, complex(x, y), (x0, y0, x1, y1), (lightness, a, b), *velocities, active, odds, merit)
 
 
 @kernel

@@ -131,7 +131,7 @@ class _Encoder:
         coder = track.codec_context
         track.time_base = coder.time_base = Fraction(1, _TICKS)
         # x264 and MP4 hold a ratio in 16 bits.
-        track.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(2000)
+        coder.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(2000)
         height, width = first.shape[:2]
         if raw:
             coder.width, coder.height, coder.pix_fmt = width, height, "gray" if first.ndim == 2 else "bgr24"

@@ -2,7 +2,7 @@
 
 import re
 import time
-from typing import cast
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -24,6 +24,8 @@ _RAW_SUFFIXES = (".raw", ".yuv", ".rgb", ".bgr", ".gray")
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
 """FFmpeg renders text files as video."""
 _PICTURES = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
+_ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__[:2]) < 19 else {}
+"""Before version 19, which drops this option, PyAV refuses a file whose tags are not UTF-8."""
 
 
 class RefusedError(SourceError):
@@ -62,9 +64,7 @@ def open_container(address: Address, options: SourceOptions) -> InputContainer:
     for attempt in attempts:
         start = time.monotonic()
         try:
-            return av.open(
-                target, "r", demuxer, common | attempt | given, timeout=timeout, metadata_errors="replace"
-            )
+            return av.open(target, "r", demuxer, common | attempt | given, timeout=timeout, **_ANY_METADATA)
         except av.FFmpegError as error:
             late = timeout is not None and time.monotonic() - start >= options.timeout
             failure = (
@@ -87,10 +87,10 @@ def main_track(container: InputContainer) -> av.VideoStream:
         key=lambda t: (
             declared_frames(t) != 1,
             bool(t.disposition & Disposition.default),
-            t.width * t.height,
+            t.codec_context.width * t.codec_context.height,
         ),
     )
-    check_size(track.width, track.height)
+    check_size(track.codec_context.width, track.codec_context.height)
     return track
 
 

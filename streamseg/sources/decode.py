@@ -139,7 +139,7 @@ class Connection:
         # Frame threads delay each frame, so they are for files alone.
         threaded = self._address.kind is Kind.FILE and self._format in _INDEXED and _THREADS > 1
         if threaded:
-            self._track.thread_type, self._track.thread_count = "AUTO", _THREADS
+            self._track.codec_context.thread_type, self._track.codec_context.thread_count = "AUTO", _THREADS
         progress = Progress(self._container, self._track)
         in_flight: deque[int | None] = deque(maxlen=_THREADS - 1)
         newest = shown = -(2**63)
