@@ -22,13 +22,17 @@ class Handoff(Generic[T]):
         """Whether it has ended and nothing is left to take."""
         return self._ended and not self._items
 
+    @property
+    def full(self) -> bool:
+        return len(self._items) >= self.size
+
     def put(self, item: T) -> None:
         """Add an item, unless the queue has ended."""
         with self._changed:
-            self._changed.wait_for(lambda: self.drop or self._ended or len(self._items) < self.size)
+            self._changed.wait_for(lambda: self.drop or self._ended or not self.full)
             if self._ended:
                 return
-            if len(self._items) >= self.size:
+            if self.full:
                 self._items.popleft()
                 self.dropped += 1
             self._items.append(item)

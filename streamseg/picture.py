@@ -1,6 +1,7 @@
 """A caller's frame, checked and brought to the working size."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import cv2
@@ -46,7 +47,17 @@ class Picture:
     @property
     def scale(self) -> np.ndarray:
         """float64 (2,): input pixels per working pixel, along x and y."""
-        return np.divide(self.input_shape, self.grey.shape)[::-1]
+        return np.array([self.input_shape[axis] / self.grey.shape[axis] for axis in (1, 0)])
+
+    @cached_property
+    def cornerness(self) -> np.ndarray:
+        """float32 (h // 2, w // 2): the mean squared gradient along its weakest direction, at half size.
+
+        A gradient of one grey level per half-size pixel counts as 2 / 255.
+        """
+        h, w = (side // 2 for side in self.grey.shape)
+        half = cv2.resize(self.grey[: 2 * h, : 2 * w], (w, h), interpolation=cv2.INTER_AREA)
+        return cv2.cornerMinEigenVal(half, 3)
 
     def to_input(self, points: np.ndarray) -> np.ndarray:
         """Working-size (..., 2) points as float32 input pixels."""
@@ -54,10 +65,15 @@ class Picture:
 
     def matrix_to_input(self, matrix: np.ndarray) -> np.ndarray:
         """A 3x3 map between working pixels as one between input pixels."""
-        sx, sy = self.scale
+        sx, sy = self.scale.tolist()
         enlarge = np.array([[sx, 0, (sx - 1) / 2], [0, sy, (sy - 1) / 2], [0, 0, 1]])
-        matrix = enlarge @ matrix @ np.linalg.inv(enlarge)
+        matrix = enlarge @ matrix @ cv2.invert(enlarge)[1]
         return matrix / matrix[2, 2]
+
+
+def working_index(index: np.ndarray, size: int, working_size: int) -> np.ndarray:
+    """The working row or column under the middle of each input row or column."""
+    return (2 * index + 1) * working_size // (2 * size)
 
 
 def checked_frame(frame: Any, *, copy: bool) -> np.ndarray:

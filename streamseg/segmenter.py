@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
+import cv2
 import numpy as np
 
 from .clusters.clusterer import Clusterer
@@ -12,14 +13,12 @@ from .clusters.result import Clusters
 from .config import Config, load_config
 from .errors import ConfigError
 from .foreground.masker import Masker
-from .foreground.smoothing import Smoother, edge_weights, lab_edge_weights
 from .motion.estimator import Motion, MotionEstimator
 from .objects.result import Foreground
 from .objects.tracker import ObjectTracker
-from .picture import Picture, checked_frame
+from .picture import Picture
+from .prepared import Prepared, Tiling
 from .result import Layers, Result, Status
-from .superpixels.graph import Superpixels
-from .superpixels.slic import slic, weighted_lab
 from .timeline import Timeline
 from .zones import Zones
 
@@ -58,6 +57,7 @@ class Segmenter:
         self._lap_start = 0.0
         self._masker: Masker | None = None
         self._frames_followed = 0
+        self._repeating = False
         self.reset()
 
     def configure(self, **settings: Any) -> None:
@@ -85,33 +85,42 @@ class Segmenter:
         self._last: Result | None = None
         self._forget_scene()
 
-    def update(self, frame: np.ndarray, timestamp: float | None = None, *, copy: bool = True) -> Result:
+    def prepare(self, frame: np.ndarray) -> Prepared:
+        """Do the part of `update` that needs no earlier frame, and return what to give it instead.
+
+        Another thread may call this for the next frame while `update` runs. The array must stay unchanged.
+        """
+        return Prepared.from_frame(frame, self.config, copy=False, tile=not self._repeating)
+
+    def update(
+        self, frame: np.ndarray | Prepared, timestamp: float | None = None, *, copy: bool = True
+    ) -> Result:
         """Segment the next frame: uint8, (H, W, 3) in BGR order or (H, W) grey.
 
         `timestamp` is in seconds; without it, time is the index over the `fps` setting. With `copy=False`
         the result keeps the caller's array, which must then stay unchanged.
         """
         self.stage_seconds, self._lap_start = {}, time.thread_time()
-        frame = checked_frame(frame, copy=copy)
-        timeline = self._timeline
+        if not isinstance(frame, Prepared):
+            frame = Prepared.from_frame(frame, self.config, copy=copy, tile=False)
+        timeline, picture = self._timeline, frame.picture
         timeline.advance(timestamp)
-        picture = Picture.from_frame(frame, self.config.working_size)
         if self._last is not None and self._last.foreground.shape != picture.input_shape:
             self.restart()
         last = self._last
         idle = last is not None and last.status is Status.STILL and self._frames_followed > _SETTLED
-        repeats = timeline.repeats(
+        repeats = self._repeating = timeline.repeats(
             picture.grey, allowed=last is not None and last.camera is not None, idle=idle
         )
         self._lap("resize")
         if last is None or not repeats:
-            last = self._last = self._segment(picture, timeline.take_step())
+            last = self._last = self._segment(picture, frame.tiling, timeline.take_step())
         camera = np.eye(3) if repeats else last.camera
         # The result gets its own arrays, so that nothing the caller does to it reaches the next one.
         parts = last.clusters.copy(), replace(last.foreground), last.layers.read_only()
-        return Result(timeline.index, timeline.timestamp, frame, last.status, camera, *parts)
+        return Result(timeline.index, timeline.timestamp, frame.frame, last.status, camera, *parts)
 
-    def _segment(self, picture: Picture, dt: float) -> Result:
+    def _segment(self, picture: Picture, tiling: Tiling | None, dt: float) -> Result:
         config, shape = self.config, picture.grey.shape
         watched = self._zones.watched(shape)
         moving = np.zeros(shape, np.uint8) if self._last is None else self._last.foreground.cover
@@ -121,40 +130,35 @@ class Segmenter:
         self._frames_followed += motion is not None
         self._lap("motion")
 
-        lab = weighted_lab(picture.bgr, config.lightness_weight)
-        labels, count = slic(lab, config.superpixels, config.compactness, config.slic_rounds)
-        superpixels = Superpixels.from_labels(labels, count, lab, picture.bgr)
+        tiling = tiling or Tiling.cut(picture, config)
+        superpixels = tiling.superpixels
         self._lap("superpixels")
 
         flow = np.zeros((*shape, 2), np.float32) if motion is None else motion.flow
-        weights = lab_edge_weights if config.smoothing_colours == "lab" else edge_weights
-        smooth = Smoother(
-            superpixels, weights(superpixels, config.smoothing_contrast), config.smoothing_reach
-        )
         step = superpixels.sample(flow)
-        smooth_flow = smooth(step)
+        smooth_flow = tiling.smooth(step)
         self._lap("smoothing")
 
-        foreground, odds = Foreground.empty(picture.input_shape, shape), np.full(shape, -np.inf, np.float32)
         if config.masks and motion is not None:
             self._masker = self._masker or Masker(config, shape)
-            evidence = self._masker.update(picture, lab, superpixels, smooth, step, smooth_flow, motion)
+            evidence = self._masker.update(picture, tiling, step, smooth_flow, motion)
             self._lap("masks")
             foreground, odds = self._objects.update(picture, superpixels, evidence, motion), evidence.odds
             self._lap("objects")
             self._masker.settle(superpixels, evidence, foreground.cover, self._objects.stale, motion)
             self._lap("masks")
+        else:
+            foreground = Foreground.empty(picture.input_shape, shape)
+            odds = np.full(shape, -np.inf, np.float32)
 
         clusters = Clusters.empty(picture.input_shape, config.history)
         if config.clusters:
             span = 0.0 if motion is None else dt
-            clusters = self._clusterer.update(
-                picture, superpixels, flow, smooth_flow, foreground.working_labels(), span
-            )
+            clusters = self._clusterer.update(picture, superpixels, flow, smooth_flow, foreground, span)
             self._lap("clusters")
 
-        camera = None if motion is None else picture.matrix_to_input(np.linalg.inv(motion.homography))
-        layers = Layers(flow, labels, smooth_flow, odds)
+        camera = None if motion is None else picture.matrix_to_input(cv2.invert(motion.homography)[1])
+        layers = Layers(flow, superpixels.labels, smooth_flow, odds)
         return Result(
             0, 0.0, picture.bgr, self._status(motion, foreground), camera, clusters, foreground, layers
         )

@@ -124,7 +124,7 @@ class Stream:
             if not self.finished:
                 with _warming:
                     _warm_up_once(self.segmenter.config)
-            self._ready = True
+            self._ready, self._reader.prepare = True, self.segmenter.prepare
         return True
 
     def read(self, timeout: float | None = None) -> Result | None:
@@ -178,7 +178,7 @@ class Stream:
         with self._busy:
             if after_gap:
                 self.segmenter.restart()
-            result = self.segmenter.update(frame.image, frame.timestamp, copy=False)
+            result = self.segmenter.update(frame.prepared or frame.image, frame.timestamp, copy=False)
         return dataclasses.replace(
             result,
             age=time.monotonic() - frame.arrival if self.live else None,

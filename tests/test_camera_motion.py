@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from patchwork import photograph
 
-from streamseg.motion.camera import Camera, fit_camera, terms
+from streamseg.motion.camera import Camera, fit_camera, solve, terms
 from streamseg.motion.flow import OpticalFlow
 from streamseg.motion.matches import match_corners
 from streamseg.motion.parallax import fit_parallax, quantile
+from streamseg.picture import Picture
 
 SHAPE = (120, 200)
 POINTS = np.random.default_rng(0).random((400, 2)) * SHAPE[::-1]
@@ -24,6 +25,10 @@ def shifted(step, shape=SHAPE):
     texture = cv2.resize(noise, None, fx=5, fy=5, interpolation=cv2.INTER_CUBIC)
     matrix = np.array([[1, 0, 30.0 + step[0]], [0, 1, 30.0 + step[1]]])
     return cv2.warpAffine(texture, matrix, shape[::-1], flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
+
+
+def match(grey, previous, flow):
+    return match_corners(Picture(np.dstack([grey] * 3), grey, grey.shape), previous, flow)
 
 
 def jitter(size, seed=1):
@@ -53,7 +58,7 @@ def test_flow_remembers_its_last_step_through_a_pickle_until_told_to_forget():
 
 def test_matches_refine_a_rough_flow():
     rough = np.full((*SHAPE, 2), (2, -2), np.float32)
-    matches = match_corners(shifted((2.5, -1.25)), shifted((0, 0)), rough)
+    matches = match(shifted((2.5, -1.25)), shifted((0, 0)), rough)
     assert len(matches.points) > 100
     assert np.quantile(np.linalg.norm(matches.steps - (2.5, -1.25), axis=1), 0.9) < 0.1
     assert np.median(matches.quality) > 0.8
@@ -62,14 +67,14 @@ def test_matches_refine_a_rough_flow():
 
 def test_matches_with_another_scene_are_poor():
     other = photograph(*SHAPE)[..., 1].copy()
-    assert np.median(match_corners(shifted((0, 0)), other, np.zeros((*SHAPE, 2), np.float32)).quality) < 0.15
+    assert np.median(match(shifted((0, 0)), other, np.zeros((*SHAPE, 2), np.float32)).quality) < 0.15
 
 
 @pytest.mark.parametrize("textured", [0, 100])
 def test_flat_cells_are_blanks(textured):
     grey = shifted((0, 0))
     grey[:, textured:] = 128
-    matches = match_corners(grey, grey, np.zeros((*SHAPE, 2), np.float32))
+    matches = match(grey, grey, np.zeros((*SHAPE, 2), np.float32))
     assert bool(len(matches.points)) == bool(textured)
     assert (matches.points[:, 0] < textured + 5).all()
     assert (matches.blanks[:, 0] > textured).mean() > 0.9
@@ -120,13 +125,22 @@ def test_a_wild_field_still_gives_an_invertible_matrix():
         assert np.isfinite(np.linalg.inv(Camera(SHAPE, coefficients).homography())).all()
 
 
-def test_quantile_equals_numpy():
-    rng = np.random.default_rng(0)
-    values, weights = rng.normal(size=31), rng.random(31)
+@pytest.mark.parametrize("seed", range(20))
+def test_quantile_equals_numpy(seed):
+    rng = np.random.default_rng(seed)
+    values, weights = rng.normal(size=1 + 3 * seed).round(seed % 3), rng.random(1 + 3 * seed)
     for share in (0, 0.25, 0.5, 0.8, 1):
-        assert quantile(values, weights, share) == np.quantile(
-            values, share, weights=weights, method="inverted_cdf"
-        )
+        expected = np.quantile(values, share, weights=weights, method="inverted_cdf")
+        assert quantile(values, weights, float(share)) == expected
+
+
+@pytest.mark.parametrize("size", [1, 3, 8])
+def test_solve_equals_numpy(size):
+    rng = np.random.default_rng(size)
+    rows, sides = rng.normal(size=(20, size)), rng.normal(size=(size, 2))
+    system = np.hstack([rows.T @ rows, sides])
+    solve(system)
+    assert system[:, size:] == pytest.approx(np.linalg.solve(rows.T @ rows, sides))
 
 
 def steps_back(points, depth, travel, turn=(0, 0, 0)):

@@ -24,7 +24,8 @@ def test_worked_case():
         MovingObject(70_001, (10, 8, 16, 12), 24, (12.5, 9.5), (1.0, 2.0), (3.0, 4.0), 0.5, 0.9),
     )
     assert np.array_equal(foreground.mask, (cover > 0).repeat(2, 0).repeat(2, 1))
-    assert np.array_equal(foreground.labels, foreground.working_labels().repeat(2, 0).repeat(2, 1))
+    assert np.array_equal(foreground.labels, np.int32([0, 4, 0, 70_001])[owners].repeat(2, 0).repeat(2, 1))
+    assert foreground.ids_at(np.float32([(1.4, 0.6), (6, 0), (4.6, 5)])).tolist() == [4, 0, 70_001]
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -39,4 +40,6 @@ def test_objects_equal_scipys_measures_of_the_labels_at_any_size(height, width, 
     assert [item.id for item in foreground.objects] == list(pixels)
     for item, (y, x) in zip(foreground.objects, pixels.values(), strict=True):
         assert (item.box, item.area) == ((x.min(), y.min(), x.max() + 1, y.max() + 1), len(x))
+        x0, y0, x1, y1 = item.box
+        assert np.array_equal(foreground.silhouette(item), foreground.labels[y0:y1, x0:x1] == item.id)
         assert item.centroid == pytest.approx((x.mean(), y.mean()))

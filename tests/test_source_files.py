@@ -167,6 +167,12 @@ def test_metadata_that_is_not_utf8(tmp_path):
     assert numbers_in(tmp_path / "b.avi") == [0, 1, 2]
 
 
+@pytest.fixture(params=[2, 8], ids=["one thread", "threads"])
+def cores(request, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: request.param)
+
+
+@pytest.mark.usefixtures("cores")
 @pytest.mark.parametrize("place", [18, 55, 56, 57, 58, 59])
 def test_a_damaged_packet_costs_one_frame(tmp_path, caplog, place):
     path = write_video(tmp_path / "a.mp4", 60)
@@ -189,6 +195,7 @@ def test_a_damaged_packet_costs_one_frame(tmp_path, caplog, place):
         ("a.y4m", {"codec": "wrapped_avframe"}),
     ],
 )
+@pytest.mark.usefixtures("cores")
 @pytest.mark.parametrize("into_packet", [0.02, 0.6])
 def test_a_truncated_file_gives_what_it_has_and_says_so(tmp_path, caplog, name, options, into_packet):
     path = write_video(tmp_path / name, 60, **options)

@@ -1,6 +1,8 @@
 """Settings for the whole process, which a command may make and the library may not."""
 
+import atexit
 import ctypes
+import gc
 import os
 import platform
 import sys
@@ -14,8 +16,15 @@ def tune_for_streaming() -> None:
     """Decoding, segmenting and writing have a thread each; pools inside them would only compete."""
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+    # Modules live as long as the process, so collecting them, on import or at exit, only costs time.
+    gc.disable()
     import cv2
 
+    from .. import stream  # noqa: F401
+
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
     cv2.setNumThreads(1)
     sys.setswitchinterval(0.001)
     if platform.libc_ver()[0] == "glibc":

@@ -4,13 +4,14 @@ import numpy as np
 
 from ..config import Config
 from ..motion.tracks import Tracker
-from ..picture import Picture
+from ..objects.result import Foreground
+from ..picture import Picture, working_index
 from ..superpixels.graph import Superpixels
 from . import cues
 from .best_first import merge_best_first
 from .hoof import histories
 from .identity import Identities
-from .result import Clusters, Partition, working_index
+from .result import Clusters, Partition
 from .six_steps import coarse_superpixels, merge_in_order
 
 
@@ -33,13 +34,12 @@ class Clusterer:
         superpixels: Superpixels,
         flow: np.ndarray,
         smooth_flow: np.ndarray,
-        objects: np.ndarray,
+        foreground: Foreground,
         dt: float,
     ) -> Clusters:
         """Cluster the next frame, `dt` seconds after the previous one, or 0 if there is no flow from it.
 
-        `flow` (h, w, 2) and `smooth_flow` (K, 2) lead back to the previous frame; `objects` (h, w) holds
-        the ids of moving objects.
+        `flow` (h, w, 2) and `smooth_flow` (K, 2) lead back to the previous frame.
         """
         config = self._config
         tracks = self._tracker.update(picture, flow)
@@ -53,8 +53,7 @@ class Clusterer:
         x, y = np.rint(window[:, -1].T).astype(np.intp)
         homes = superpixels.labels[working_index(y, height, h), working_index(x, width, w)]
 
-        x, y = np.rint(superpixels.centre.T).astype(np.intp)
-        moving = objects[y, x].astype(np.int32)
+        moving = foreground.ids_at(superpixels.centre)
         origins = self._identities.origins(superpixels, flow)
         if config.merging == "six-steps":
             hoof = histories(tracks.steps, homes, len(superpixels), config.hoof_bins)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..picture import working_index
 from .hoof import histories, normalised
 
 
@@ -48,11 +49,6 @@ class Partition:
         objects, which = np.unique(self.objects[inside], return_inverse=True)
         areas = np.bincount(which, self.areas[inside])
         return int(objects[areas.argmax()]) or None if 2 * areas.max() > areas.sum() else None
-
-
-def working_index(index: np.ndarray, size: int, working_size: int) -> np.ndarray:
-    """The working row or column under the middle of each input row or column."""
-    return (2 * index + 1) * working_size // (2 * size)
 
 
 @dataclass(frozen=True, eq=False)

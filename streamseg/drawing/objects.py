@@ -21,7 +21,7 @@ def overlay(result: Result, canvas: Canvas) -> np.ndarray:
     """The frame with each object's colour, outline, id and velocity."""
     image = canvas.fit(result.frame)
     for found in result.objects:
-        _paint(image, canvas, result.labels, found)
+        _paint(image, canvas, result.foreground.silhouette(found), found)
     largest = sorted(result.objects, key=lambda found: found.area)[-_CROWD:]
     for found in largest:
         _arrow(image, canvas, found)
@@ -41,11 +41,10 @@ def cutout(result: Result, canvas: Canvas) -> np.ndarray:
     return cv2.bitwise_and(canvas.fit(result.frame), mask(result, canvas))
 
 
-def _paint(image: np.ndarray, canvas: Canvas, labels: np.ndarray, found: MovingObject) -> None:
+def _paint(image: np.ndarray, canvas: Canvas, silhouette: np.ndarray, found: MovingObject) -> None:
     """Tint and outline one object, touching only its box."""
-    x0, y0, x1, y1 = found.box
     left, top, right, bottom = box = canvas.box(found.box)
-    inside = canvas.fit((labels[y0:y1, x0:x1] == found.id).view(np.uint8), box)
+    inside = canvas.fit(silhouette.view(np.uint8), box)
     colour = colour_of(found.id)
     patch = image[top:bottom, left:right]
     blend = np.column_stack([np.eye(3) * (1 - _TINT), np.multiply(colour, _TINT)])

@@ -116,7 +116,9 @@ class Background:
         _alignment_equations(self._view, self._model, system, tint)
         if tint[2] < 1e-3:
             return
-        gain, offset, *shift = solve(system[:, :8] + np.eye(8) * 1e-3 * system[1, 1], system[:, 8:])[:, 0]
+        system.flat[::10] += 1e-3 * system[1, 1]
+        solve(system)
+        gain, offset, *shift = system[:, 8].tolist()
         self._model[:3] *= np.float32(1 + gain)
         self._model[:3] += np.array([offset, tint[0] / tint[2], tint[1] / tint[2]], np.float32)[:, None, None]
         step = np.eye(3)

@@ -9,11 +9,11 @@ from ..config import Config
 from ..motion.estimator import Motion
 from ..motion.matches import read_at
 from ..picture import Picture
+from ..prepared import Tiling
 from ..superpixels.graph import Superpixels
 from . import weights
 from .background import Background
 from .edges import CERTAIN, sharpen, soften
-from .energy import Energy
 from .motion_cues import MotionCues
 from .odds import Cues, probability, weigh
 from .palette import colour_bins
@@ -48,9 +48,11 @@ class Masker:
         self._motion_cues = MotionCues()
         self._shape_cues = ShapeCues(config.feedback)
         self._background = Background(shape) if config.motion_cues and config.background_model else None
-        self._energy = (
-            Energy(config) if config.boundary_prior or config.mixtures or config.graph_cut else None
-        )
+        self._energy = None
+        if config.boundary_prior or config.mixtures or config.graph_cut:
+            from .energy import Energy  # SciPy and PyMaxflow are slow to import
+
+            self._energy = Energy(config)
         self._labels = np.zeros(shape, np.int32)
         self._kept = np.zeros((1, MotionCues.COLUMNS + ShapeCues.COLUMNS + 1), np.float32)
         self._steady = 0.0
@@ -58,17 +60,10 @@ class Masker:
         self._blank = np.zeros(shape, np.float32)
 
     def update(
-        self,
-        picture: Picture,
-        lab: np.ndarray,
-        superpixels: Superpixels,
-        smooth: Smoother,
-        step: np.ndarray,
-        smooth_flow: np.ndarray,
-        motion: Motion,
+        self, picture: Picture, tiling: Tiling, step: np.ndarray, smooth_flow: np.ndarray, motion: Motion
     ) -> Evidence:
         """Weigh the next frame."""
-        config = self.config
+        config, lab, superpixels = self.config, tiling.lab, tiling.superpixels
         residuals = measure(superpixels, picture.bgr, step, motion, rigidity=config.rigidity)
         cues: Cues = {}
         change = known = colour = self._blank
@@ -78,7 +73,7 @@ class Masker:
             cues = self._change_cues(superpixels, change, known)
         if config.motion_cues:
             bins = colour_bins(lab, config.lightness_weight) if config.colour_model else None
-            odds = self._weigh(cues, superpixels, smooth, motion, residuals, bins)
+            odds = self._weigh(cues, superpixels, tiling.smooth, motion, residuals, bins)
             colour = colour if bins is None else self._shape_cues.palette.paint(bins)
         if self._energy is not None:
             labels = self._energy.update(picture, superpixels, motion.flow, smooth_flow, motion.dt, odds)

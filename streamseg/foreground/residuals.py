@@ -60,15 +60,14 @@ def measure(
     own = step - field
     if rigidity and motion.parallax.travel:
         field = motion.parallax.nearest_still(superpixels.centre, step.astype(np.float64)).astype(np.float32)
-    by_flow = warp(superpixels, bgr, motion.previous, motion.flow, field, np.ones(count, bool))
-    by_camera = warp(superpixels, bgr, motion.previous, motion.flow, field, np.zeros(count, bool))
-    inside = np.minimum(by_flow.inside, by_camera.inside)
+    origin = warp(superpixels, bgr, motion.previous, motion.flow, field)
+    inside = origin.inside
     if motion.watched is not None:
         # An overlay's edge holds back the flow beside it.
-        inside *= read_at(
+        inside = inside * read_at(
             cv2.erode(motion.watched.view(np.uint8), np.ones((15, 15), np.uint8)), superpixels.centre
         )
-    gate = probability((by_camera.error - by_flow.error - _GATE_MARGIN) / _GATE_SOFTNESS) * inside
+    gate = probability((origin.field_error - origin.flow_error - _GATE_MARGIN) / _GATE_SOFTNESS) * inside
 
     matches, parallax = motion.matches, motion.parallax
     still = (
@@ -88,10 +87,10 @@ def measure(
         step - field,
         gate,
         corners.astype(np.float32),
-        (inside + 0.05) / (by_flow.error + 10),
+        (inside + 0.05) / (origin.flow_error + 10),
         inside,
-        by_camera.error,
-        by_flow.where(by_flow.error < by_camera.error, by_camera),
+        origin.field_error,
+        origin,
     )
 
 

@@ -46,8 +46,9 @@ class Camera:
     def homography(self) -> np.ndarray:
         """A close 3x3 matrix from the current frame's working pixels to the previous frame's."""
         h, w = self.shape
-        points = np.array([(0.15, 0.15), (0.85, 0.15), (0.15, 0.85), (0.85, 0.85)]) * (w, h)
-        steps = np.clip(self.at(points), (-w / 3, -h / 3), (w / 3, h / 3))  # keeps the four from folding over
+        points = np.array([(x * w, y * h) for y in (0.15, 0.85) for x in (0.15, 0.85)])
+        limit = np.array([w / 3, h / 3])  # keeps the four from folding over
+        steps = np.minimum(np.maximum(self.at(points), -limit), limit)
         return cv2.getPerspectiveTransform(points.astype(np.float32), (points + steps).astype(np.float32))
 
 
@@ -58,35 +59,35 @@ def terms(points: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     return result
 
 
-def solve(matrix: np.ndarray, sides: np.ndarray) -> np.ndarray:
-    """Solve a small system, in a fraction of NumPy's overhead. A singular one gives zeros."""
-    return cv2.solve(matrix, np.ascontiguousarray(sides))[1]
+@kernel
+def solve(system: np.ndarray) -> None:
+    """Solve a small positive definite system in place: the columns right of its square become the answers.
+
+    A call to LAPACK would cost more than the arithmetic, and a kernel could not make it without SciPy's copy.
+    """
+    size, width = system.shape
+    for pivot in range(size):
+        inverse = 1 / max(system[pivot, pivot], 1e-30)
+        for column in range(pivot, width):
+            system[pivot, column] *= inverse
+        for row in range(size):
+            factor = system[row, pivot] * (row != pivot)
+            for column in range(pivot, width):
+                system[row, column] -= factor * system[pivot, column]
 
 
 def fit_camera(points: np.ndarray, steps: np.ndarray, weights: np.ndarray, shape: tuple[int, int]) -> Camera:
     """Find the motion that most weight agrees on and refine it."""
-    basis = terms(points, shape)
-    total = np.cumsum(weights)
-    triples = np.searchsorted(total, _TRIPLES * total[-1])
-    corners = basis[triples, :3]
-    # A little ridge makes repeated or collinear draws harmless. The last candidate is a camera at rest.
-    candidates = np.zeros((len(triples) + 1, 3, 2))
-    across = corners.transpose(0, 2, 1)
-    candidates[:-1] = np.linalg.solve(across @ corners + np.diag([1e-9, 1e-5, 1e-5]), across @ steps[triples])
-    coefficients = np.zeros((6, 2))
+    basis, total = terms(points, shape), weights.cumsum()
     table = np.array([*basis.T[1:3], *steps.T, weights], np.float32)
     tolerance = _TOLERANCE * (shape[0] * shape[1]) ** 0.5
-    votes = np.empty(len(candidates), np.float32)
-    _count_votes(table, candidates.astype(np.float32), np.float32(tolerance), votes)
-    votes[-1] *= _REST_BONUS
-    coefficients[:3] = candidates[votes.argmax()]
-    prior = np.diag((_FREEDOM * (np.abs(coefficients).sum() + 0.05)) ** -2)
-    scale = 2 * tolerance + 0.05 * np.abs(coefficients).sum() if coefficients.any() else tolerance
-    system = np.empty((6, 8))
-    for _ in range(4):
-        noise = max(_normal_equations(basis, steps, weights, coefficients, scale, system), _NOISE_FLOOR)
-        coefficients = solve(system[:, :6] + prior * noise**2, system[:, 6:])
-        scale = 3 * noise
+    coefficients = np.zeros((6, 2))
+    _find_consensus(
+        table, total.searchsorted(_TRIPLES * total[-1]), tolerance, np.empty((3, 5)), coefficients
+    )
+    size = float(np.abs(coefficients).sum())
+    scale = 2 * tolerance + 0.05 * size if size else tolerance
+    _refine(basis, steps, weights, (_FREEDOM * (size + 0.05)) ** -2, scale, np.empty((6, 8)), coefficients)
     return Camera(shape, coefficients)
 
 
@@ -100,19 +101,63 @@ def _fill_terms(points: np.ndarray, h: int, w: int, result: np.ndarray) -> None:
 
 
 @kernel
-def _count_votes(
-    table: np.ndarray, candidates: np.ndarray, tolerance: np.float32, totals: np.ndarray
+def _find_consensus(
+    table: np.ndarray, triples: np.ndarray, tolerance: float, system: np.ndarray, best: np.ndarray
 ) -> None:
-    """`table` has rows x, y, u, v and weight."""
-    for c in range(len(candidates)):
-        affine, votes = candidates[c], np.float32(0)
-        for i in range(table.shape[1]):
-            x, y, u, v = table[0, i], table[1, i], table[2, i], table[3, i]
-            allowed = tolerance * tolerance + np.float32(0.05**2) * (u * u + v * v)
-            u -= affine[0, 0] + affine[1, 0] * x + affine[2, 0] * y
-            v -= affine[0, 1] + affine[1, 1] * x + affine[2, 1] * y
-            votes += table[4, i] * allowed / (allowed + u * u + v * v)
-        totals[c] = votes
+    """Of a camera at rest and the affine motions through `triples`, keep in `best` the one with most votes.
+
+    `table` has rows x, y, u, v and weight.
+    """
+    system[:] = 0
+    most = _REST_BONUS * _count_votes(table, system, np.float32(tolerance))
+    for triple in triples:
+        # A little ridge makes repeated or collinear draws harmless.
+        system[:] = 0
+        system[0, 0], system[1, 1], system[2, 2] = 1e-9, 1e-5, 1e-5
+        for i in triple:
+            row = (1.0, np.float64(table[0, i]), np.float64(table[1, i]))
+            for a in range(3):
+                for b in range(5):
+                    system[a, b] += row[a] * (row[b] if b < 3 else table[b - 1, i])
+        solve(system)
+        votes = _count_votes(table, system, np.float32(tolerance))
+        if votes > most:
+            most = votes
+            for a in range(3):
+                best[a, 0], best[a, 1] = system[a, 3], system[a, 4]
+
+
+@kernel
+def _count_votes(table: np.ndarray, solved: np.ndarray, tolerance: np.float32) -> np.float32:
+    u0, ux, uy = np.float32(solved[0, 3]), np.float32(solved[1, 3]), np.float32(solved[2, 3])
+    v0, vx, vy = np.float32(solved[0, 4]), np.float32(solved[1, 4]), np.float32(solved[2, 4])
+    votes = np.float32(0)
+    for i in range(table.shape[1]):
+        x, y, u, v = table[0, i], table[1, i], table[2, i], table[3, i]
+        allowed = tolerance * tolerance + np.float32(0.05**2) * (u * u + v * v)
+        u, v = u - (u0 + ux * x + uy * y), v - (v0 + vx * x + vy * y)
+        votes += table[4, i] * allowed / (allowed + u * u + v * v)
+    return votes
+
+
+@kernel
+def _refine(
+    basis: np.ndarray,
+    steps: np.ndarray,
+    weights: np.ndarray,
+    prior: np.ndarray,
+    scale: float,
+    system: np.ndarray,
+    coefficients: np.ndarray,
+) -> None:
+    for _ in range(4):
+        noise = max(_normal_equations(basis, steps, weights, coefficients, scale, system), _NOISE_FLOOR)
+        for a in range(6):
+            system[a, a] += prior[a] * noise**2
+        solve(system)
+        for a in range(6):
+            coefficients[a, 0], coefficients[a, 1] = system[a, 6], system[a, 7]
+        scale = 3 * noise
 
 
 @kernel
@@ -125,9 +170,7 @@ def _normal_equations(
     system: np.ndarray,
 ) -> float:
     """Fill `system` with one Geman-McClure reweighted fit, and return the inliers' RMS error."""
-    for a in range(6):
-        for b in range(8):
-            system[a, b] = 0
+    system[:] = 0
     squares, total = 0.0, 1e-12
     for i in range(len(weights)):
         u, v = steps[i, 0], steps[i, 1]

@@ -1,15 +1,17 @@
 """How the picture moved since the previous frame, or why that cannot be told."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from ..config.shared import SharedSettings
+from ..jit import kernel
 from ..picture import Picture
 from .camera import Camera, fit_camera
 from .flow import OpticalFlow
-from .matches import Matches, match_corners, read_at
+from .matches import Matches, match_corners
 from .overlays import Overlays
 from .parallax import Parallax, fit_parallax
 
@@ -71,31 +73,27 @@ class MotionEstimator:
             return None
         bgr, grey = _same_exposure(previous, picture)
         flow = self._flow.update(picture.grey, grey, dt)
-        matches = match_corners(picture.grey, grey, flow, _DRIVING_DENSITY if self._travelling else 1.0)
+        matches = match_corners(picture, grey, flow, _DRIVING_DENSITY if self._travelling else 1.0)
         share = np.count_nonzero(matches.quality > _GOOD_MATCH) / max(len(matches.quality), 1)
         followed = self._usual_share > _MIN_GOOD_SHARE
         self._usual_share += 0.2 * (share - self._usual_share) if followed else share - self._usual_share
         if len(matches.quality) < _MIN_MATCHES or self._usual_share < _MIN_GOOD_SHARE:
             return self._lose()
 
-        trust = read_at(watched, matches.points) * (
-            1.05 - read_at(moving, matches.points + matches.steps) / 255
-        )
-        points = np.concatenate([matches.points, matches.blanks])
-        steps = np.concatenate([matches.steps, np.zeros_like(matches.blanks)])
-        votes = np.concatenate(
-            [np.sqrt(matches.quality) * trust, _BLANK_VOTE * read_at(watched, matches.blanks)]
-        )
-        outer = _outerness(points, flow.shape)
-        camera = fit_camera(points, steps, votes * outer + 1e-9, picture.grey.shape)
+        cells = len(matches.points) + len(matches.blanks)
+        points, steps = np.concatenate([matches.points, matches.blanks]), np.zeros((cells, 2))
+        steps[: len(matches.steps)] = matches.steps
+        votes, (weights, scenery) = np.empty(cells), np.empty((2, len(matches.steps)))
+        _weigh_matches(points, steps, matches.quality, moving, watched, votes, weights, scenery)
+        camera = fit_camera(points, steps, votes, picture.grey.shape)
         homography = camera.homography()
         if share < _DOUBT and _correlation(picture.grey, grey, homography) < _SAME_SCENE:
             self.cut = followed and len(matches.quality) > len(matches.blanks) / 4
             return self._lose()
         if (overlays := self._overlays.update(picture.grey, homography, moving)) is not None:
             watched = watched & ~overlays
-        weights = matches.quality * trust * matches.read(watched)
-        parallax = fit_parallax(camera, matches.points, matches.steps, weights, outer[: len(weights)] ** 2)
+            weights *= matches.read(watched)
+        parallax = fit_parallax(camera, matches.points, matches.steps, weights, scenery)
         self._travelling = bool(parallax.travel)
         return Motion(
             dt, bgr, flow, matches, camera, homography, parallax, None if watched.all() else watched
@@ -130,7 +128,27 @@ def _same_exposure(previous: Picture, picture: Picture) -> tuple[np.ndarray, np.
     return cv2.convertScaleAbs(previous.bgr, alpha=gain), cv2.convertScaleAbs(previous.grey, alpha=gain)
 
 
-def _outerness(points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """High at the top and sides, which show the scene, and low where people frame their subject."""
-    x, y = points[:, 0] / shape[1], points[:, 1] / shape[0]
-    return 0.1 + np.exp(-7 * np.minimum(np.minimum(x, 1 - x), np.minimum(y, 1.08 - y)))
+@kernel
+def _weigh_matches(
+    points: np.ndarray,
+    steps: np.ndarray,
+    quality: np.ndarray,
+    moving: np.ndarray,
+    watched: np.ndarray,
+    votes: np.ndarray,
+    weights: np.ndarray,
+    scenery: np.ndarray,
+) -> None:
+    """Fill `votes` for the camera's fit, matches first and then blanks, and the others for the parallax."""
+    h, w = moving.shape
+    for i in range(len(points)):
+        x, y = points[i, 0], points[i, 1]
+        # The top and the sides show the scene. People frame their subject in the middle and at the bottom.
+        outer = 0.1 + math.exp(-7 * min(min(x / w, 1 - x / w), min(y / h, 1.08 - y / h)))
+        vote = _BLANK_VOTE * watched[int(y), int(x)]
+        if i < len(quality):
+            trust = watched[int(y), int(x)] * (
+                1.05 - moving[int(y + steps[i, 1]), int(x + steps[i, 0])] / 255
+            )
+            vote, weights[i], scenery[i] = math.sqrt(quality[i]) * trust, quality[i] * trust, outer**2
+        votes[i] = vote * outer + 1e-9

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..jit import kernel
+from ..picture import Picture
 
 _CELLS = 600
 """About how many grid cells cover a frame of 320x320 working pixels; each gives at most one corner."""
@@ -41,62 +42,93 @@ def read_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
     return image[y, x]
 
 
-def match_corners(grey: np.ndarray, previous: np.ndarray, flow: np.ndarray, density: float = 1.0) -> Matches:
+def match_corners(picture: Picture, previous: np.ndarray, flow: np.ndarray, density: float = 1.0) -> Matches:
     """Refine `flow` by Lucas-Kanade at each grid cell's strongest corner. `density` scales their number."""
-    h, w = grey.shape
-    half = cv2.resize(grey[: h // 2 * 2, : w // 2 * 2], (w // 2, h // 2), interpolation=cv2.INTER_AREA)
-    # OpenCV scales gradients by 2 / 255 per half-size pixel and averages over the block.
-    strength = cv2.cornerMinEigenVal(half, 3) * np.float32((255 / 4) ** 2)
-    cell = max(2, round((half.size / (density * _CELLS * (h * w) ** 0.5 / 320)) ** 0.5))
-    best = np.zeros((-(-half.shape[0] // cell), -(-half.shape[1] // cell), 3), np.float32)
-    _strongest_per_cell(strength, cell, best)
-    corners = best[best[..., 2] > _MIN_STRENGTH]
-    blanks = np.minimum(
-        (np.argwhere(best[..., 2] <= _MIN_STRENGTH)[:, ::-1] + 0.5) * 2 * cell, (w - 1, h - 1)
-    )
-    if not len(corners):
-        return Matches(np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(0), blanks)
-    points = corners[:, :2] * 2
-    guess = points + read_at(flow, points)
-    found, tracked, error = cv2.calcOpticalFlowPyrLK(
-        grey,
-        previous,
-        points,
-        guess,
-        winSize=(_WINDOW, _WINDOW),
-        maxLevel=0,
-        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02),
-        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-    )
-    keep = (tracked.ravel() > 0) & (np.abs(found - (w / 2, h / 2)) < (w / 2 - 3, h / 2 - 3)).all(axis=1)
-    contrast = corners[keep, 2].astype(np.float64)
-    roundness = np.empty(len(points))
-    _roundness(grey, points.astype(np.int32), roundness)
-    quality = contrast / (contrast + error.ravel()[keep] ** 2 + 1) * np.minimum(roundness[keep] / _ROUND, 1)
-    return Matches(
-        points[keep].astype(np.float64), (found - points)[keep].astype(np.float64), quality, blanks
-    )
+    grey, cornerness = picture.grey, picture.cornerness
+    cell = max(2, round((cornerness.size / (density * _CELLS * grey.size**0.5 / 320)) ** 0.5))
+    cells = -(-cornerness.shape[0] // cell) * -(-cornerness.shape[1] // cell)
+    corners, guesses = np.empty((2, cells, 2), np.float32)
+    points, steps, blanks = np.empty((3, cells, 2))
+    quality = np.empty(cells)
+    count = kept = _pick_corners(cornerness, cell, flow, corners, guesses, quality, blanks)
+    if count:
+        found, tracked, error = cv2.calcOpticalFlowPyrLK(
+            grey,
+            previous,
+            corners[:count],
+            guesses[:count],
+            winSize=(_WINDOW, _WINDOW),
+            maxLevel=0,
+            criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02),
+            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+        )
+        kept = _grade(grey, corners, found, tracked.reshape(-1), error.reshape(-1), points, steps, quality)
+    return Matches(points[:kept], steps[:kept], quality[:kept], blanks[: cells - count])
 
 
 @kernel
-def _strongest_per_cell(strength: np.ndarray, cell: int, best: np.ndarray) -> None:
-    h, w = strength.shape
-    for y in range(2, h - 2):
-        row = best[y // cell]
-        for column in range(best.shape[1]):
-            for x in range(max(column * cell, 2), min((column + 1) * cell, w - 2)):
-                if strength[y, x] > row[column, 2]:
-                    row[column, 0], row[column, 1], row[column, 2] = x, y, strength[y, x]
+def _pick_corners(
+    cornerness: np.ndarray,
+    cell: int,
+    flow: np.ndarray,
+    corners: np.ndarray,
+    guesses: np.ndarray,
+    strengths: np.ndarray,
+    blanks: np.ndarray,
+) -> int:
+    """List each cell as a corner, with where the flow takes it, or as a blank. Count the corners."""
+    h, w = cornerness.shape
+    count = blank = 0
+    for top in range(0, h, cell):
+        for left in range(0, w, cell):
+            best, at_x, at_y = np.float32(0), 0, 0
+            for y in range(max(top, 2), min(top + cell, h - 2)):
+                for x in range(max(left, 2), min(left + cell, w - 2)):
+                    if cornerness[y, x] > best:
+                        best, at_x, at_y = cornerness[y, x], 2 * x, 2 * y
+            strength = best * (255 / 4) ** 2
+            if strength > _MIN_STRENGTH:
+                corners[count, 0], corners[count, 1], strengths[count] = at_x, at_y, strength
+                guesses[count, 0], guesses[count, 1] = at_x + flow[at_y, at_x, 0], at_y + flow[at_y, at_x, 1]
+                count += 1
+            else:
+                blanks[blank, 0] = min(2 * left + cell, flow.shape[1] - 1)
+                blanks[blank, 1] = min(2 * top + cell, flow.shape[0] - 1)
+                blank += 1
+    return count
 
 
 @kernel
-def _roundness(grey: np.ndarray, points: np.ndarray, result: np.ndarray) -> None:
-    """Foerstner's measure of each window's gradients: 1 when they point every way, 0 along a line."""
+def _grade(
+    grey: np.ndarray,
+    corners: np.ndarray,
+    found: np.ndarray,
+    tracked: np.ndarray,
+    error: np.ndarray,
+    points: np.ndarray,
+    steps: np.ndarray,
+    quality: np.ndarray,
+) -> int:
+    """List the corners found inside the frame, and return how many. `quality` starts as their strengths."""
     h, w = grey.shape
-    for i in range(len(points)):
-        xx, xy, yy = 0, 0, 0
-        for y in range(max(points[i, 1] - 3, 1), min(points[i, 1] + 4, h - 1)):
-            for x in range(max(points[i, 0] - 3, 1), min(points[i, 0] + 4, w - 1)):
-                gx, gy = np.int64(grey[y, x + 1]) - grey[y, x - 1], np.int64(grey[y + 1, x]) - grey[y - 1, x]
-                xx, xy, yy = xx + gx * gx, xy + gx * gy, yy + gy * gy
-        result[i] = 4 * (xx * yy - xy * xy) / ((xx + yy) ** 2 + 1)
+    kept = 0
+    for i in range(len(found)):
+        if tracked[i] and 3 < found[i, 0] < w - 3 and 3 < found[i, 1] < h - 3:
+            roundness = _roundness(grey, int(corners[i, 0]), int(corners[i, 1]))
+            quality[kept] = quality[i] / (quality[i] + error[i] ** 2 + 1) * min(roundness / _ROUND, 1.0)
+            for c in range(2):
+                points[kept, c], steps[kept, c] = corners[i, c], found[i, c] - corners[i, c]
+            kept += 1
+    return kept
+
+
+@kernel
+def _roundness(grey: np.ndarray, at_x: int, at_y: int) -> float:
+    """Foerstner's measure of a window's gradients: 1 when they point every way, 0 along a line."""
+    h, w = grey.shape
+    xx, xy, yy = 0, 0, 0
+    for y in range(max(at_y - 3, 1), min(at_y + 4, h - 1)):
+        for x in range(max(at_x - 3, 1), min(at_x + 4, w - 1)):
+            gx, gy = np.int64(grey[y, x + 1]) - grey[y, x - 1], np.int64(grey[y + 1, x]) - grey[y - 1, x]
+            xx, xy, yy = xx + gx * gx, xy + gx * gy, yy + gy * gy
+    return 4 * (xx * yy - xy * xy) / ((xx + yy) ** 2 + 1)

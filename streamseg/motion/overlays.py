@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from ..jit import kernel
+
 _BLACK = 28
 """Grey level that no pixel of a bar exceeds."""
 _BAND = (0.27, 0.15)
@@ -13,6 +15,8 @@ _FRAMES = 2
 """Frames for which an edge must stay put while the scene slides past."""
 _DENSITY = 0.14
 """Share of a small window that such edges must fill. A followed object's edges stay put only by chance."""
+_TO_HALF = np.outer([0.5, 0.5, 1], [2, 2, 1])
+"""Multiplies a 3x3 motion's entries into those of the same motion at half the size."""
 
 
 class Overlays:
@@ -32,20 +36,16 @@ class Overlays:
         if previous.shape != now.shape:
             self._streak = np.zeros_like(now)
         else:
-            halve = np.diag([0.5, 0.5, 1])
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            matrix = halve @ to_previous @ np.diag([2, 2, 1])
+            matrix = to_previous * _TO_HALF
             slid = cv2.warpPerspective(
                 previous, matrix, now.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
             )
-            still, sliding = cv2.absdiff(now, previous), cv2.absdiff(now, slid)
-            edge = cv2.morphologyEx(now, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > _EDGE
-            pinned = edge & (sliding > _SAME) & (still < sliding // 4)
-            self._streak = np.minimum(self._streak + pinned, _FRAMES) * (still <= _SAME)
             h, w = now.shape
             y, x = round(_BAND[0] * h), round(_BAND[1] * w)
-            self._streak[y : h - y, x : w - x] = 0
-            dense = cv2.blur((self._streak == _FRAMES) * np.uint8(255), (5, 5)) > _DENSITY * 255
+            pinned = np.zeros_like(now)
+            _follow_edges(now, previous, slid, y, x, self._streak, pinned)
+            dense = cv2.blur(pinned, (5, 5)) > _DENSITY * 255
             if dense.any():
                 # An object that the camera follows stays put too, but it reaches into the middle.
                 count, blobs = cv2.connectedComponents(
@@ -58,6 +58,33 @@ class Overlays:
         if not covered.any():
             return None
         return cv2.resize(covered, grey.shape[::-1], interpolation=cv2.INTER_NEAREST).view(bool)
+
+
+@kernel
+def _follow_edges(
+    now: np.ndarray,
+    previous: np.ndarray,
+    slid: np.ndarray,
+    top: int,
+    side: int,
+    streak: np.ndarray,
+    pinned: np.ndarray,
+) -> None:
+    """Along the border, count the frames in which an edge stays put. `pinned` is 255 where they suffice."""
+    h, w = now.shape
+    for y in range(h):
+        for x in range(w):
+            if top <= y < h - top and side <= x < w - side:
+                continue
+            still, sliding = abs(np.int64(now[y, x]) - previous[y, x]), abs(np.int64(now[y, x]) - slid[y, x])
+            if (sliding > _SAME) & (still < sliding // 4) & (streak[y, x] < _FRAMES):
+                low = high = now[y, x]
+                for row in range(max(y - 1, 0), min(y + 2, h)):
+                    for column in range(max(x - 1, 0), min(x + 2, w)):
+                        low, high = min(low, now[row, column]), max(high, now[row, column])
+                streak[y, x] += high - low > _EDGE
+            streak[y, x] *= still <= _SAME
+            pinned[y, x] = 255 * (streak[y, x] == _FRAMES)
 
 
 def _bars(grey: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ _GROUND_MARGIN = 0.5
 _MIN_MATCHES = 30
 """With fewer, the scene is taken to be flat and the noise to be usual."""
 _USUAL_NOISE = 0.05
-_RIDGE = 1e-7 * np.eye(6)
+_RIDGE = 1e-7
 _MIN_TRAVEL = 6.0
 """The camera counts as travelling when the background slides this many times its noise."""
 
@@ -84,24 +84,20 @@ def fit_parallax(
     if np.count_nonzero(weights > 1e-3) < _MIN_MATCHES:
         return Parallax(camera, np.array([1.0, 0, 0]), camera.coefficients[:, 1], _USUAL_NOISE)
     basis = terms(points, camera.shape)
-    (u, v), x, y = steps.T, basis[:, 1], basis[:, 2]
-    rows = np.column_stack([v, -u, u * y - v * x, basis])
-    size = np.hypot(*(steps - basis @ camera.coefficients).T)
-    size /= quantile(size, weights, 0.5) + 0.03
-    # Cap each match's leverage, or one fast object would choose the epipole that explains it away.
-    robust, capped = weights / (1 + (size / 2) ** 2), weights / (1 + (size / 8) ** 2)
+    rows, (capped, robust) = np.empty((9, len(steps))), np.empty((2, len(steps)))
+    _linearise(basis, steps, weights, camera.coefficients, rows, capped, robust)
+    votes = np.empty(len(steps))
     for _ in range(3):
-        fit = Parallax(camera, *_solve((rows.T * robust) @ rows))
+        epipole, quadratic = _solve(rows, robust)
+        fit = Parallax(camera, epipole, quadratic)
         along, across, _ = fit._split(basis, steps)
-        noise = quantile(np.abs(across), weights, 0.5) + 0.01
-        agrees = 1 / (1 + (across / (3 * noise)) ** 2)
-        robust = capped * agrees**2
+        noise = _reweigh(across, weights, capped, robust, votes)
     # Depths form a continuum. A large object before a flat background slides by one amount, or by none.
-    slides, votes = np.abs(along), weights * agrees
-    spread = min(quantile(slides, votes, 0.8), 4 * quantile(slides, votes * scenery, 0.55))
-    fit = replace(fit, noise=noise, spread=spread)
-    in_view = np.abs(fit.epipole[:2]) * max(camera.shape) < abs(fit.epipole[2]) * np.array(camera.shape[::-1])
-    if not in_view.all() or quantile(slides, votes, 0.8) < _MIN_TRAVEL * noise:
+    slides = np.abs(along)
+    slide = quantile(slides, votes, 0.8)
+    fit = Parallax(camera, epipole, quadratic, noise, min(slide, 4 * quantile(slides, votes * scenery, 0.55)))
+    (h, w), (x, y, z) = camera.shape, np.abs(epipole).tolist()
+    if x * max(h, w) >= z * w or y * max(h, w) >= z * h or slide < _MIN_TRAVEL * noise:
         return fit
     outward, below, distance, _ = fit._expansion(basis, steps)
     travel = np.sign(quantile(outward, votes, 0.5))
@@ -115,22 +111,83 @@ def fit_parallax(
     )
 
 
+@kernel
 def quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:
-    """The value below which `share` of the weight lies."""
-    order = values.argsort()
-    total = weights[order].cumsum()
-    return float(values[order[total.searchsorted(share * total[-1])]])
+    """The value below which `share` of the weight lies, by quickselect."""
+    values, weights, count = values.copy(), weights.copy(), len(values)
+    wanted = 0.0
+    for weight in weights:
+        wanted += share * weight
+    while True:
+        pivot, below, equal, lower = values[count // 2], 0.0, 0.0, False
+        for i in range(count):
+            below += weights[i] * (values[i] < pivot)
+            equal += weights[i] * (values[i] == pivot)
+            lower |= values[i] < pivot
+        down, left = lower and wanted <= below, 0
+        if not down:
+            wanted -= below + equal
+        for i in range(count):
+            value = values[i]
+            values[left], weights[left] = value, weights[i]
+            left += value < pivot if down else value > pivot
+        if not (down or (left and wanted > 0)):
+            return pivot
+        count = left
 
 
-def _solve(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _solve(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The epipole and quadratic of least error, among those whose lines have a mean squared length of 1."""
-    gram = gram / gram[3, 3]
-    quadratic = solve(gram[3:, 3:] + _RIDGE, gram[3:, :3])
-    x, y = gram[3, 4], gram[3, 5]
-    depth = (gram[4, 4] + gram[5, 5] - x * x - y * y + 1e-3) ** -0.5
+    gram = (rows * weights) @ rows.T
+    gram /= gram[0, 0]
+    system = gram[:6].copy()
+    system.flat[::10] += _RIDGE
+    solve(system)
+    quadratic, (x, y) = system[:, 6:], gram[0, 1:3].tolist()
+    depth = (gram[1, 1] + gram[2, 2] - x * x - y * y + 1e-3) ** -0.5
     unit = np.array([[1, 0, x * depth], [0, 1, y * depth], [0, 0, depth]])
-    epipole = unit @ cv2.eigen(unit.T @ (gram[:3, :3] - gram[:3, 3:] @ quadratic) @ unit)[2][-1]
+    epipole = unit @ cv2.eigen(unit.T @ (gram[6:, 6:] - gram[6:, :6] @ quadratic) @ unit)[2][-1]
     return epipole, quadratic @ epipole
+
+
+@kernel
+def _linearise(
+    basis: np.ndarray,
+    steps: np.ndarray,
+    weights: np.ndarray,
+    field: np.ndarray,
+    rows: np.ndarray,
+    capped: np.ndarray,
+    robust: np.ndarray,
+) -> None:
+    """Fill `rows` with what multiplies the quadratic and the epipole, and find the matches' first weights."""
+    sizes = np.empty(len(steps))
+    for i in range(len(steps)):
+        u, v = steps[i, 0], steps[i, 1]
+        rows[6, i], rows[7, i], rows[8, i] = v, -u, u * basis[i, 2] - v * basis[i, 1]
+        for term in range(6):
+            rows[term, i] = basis[i, term]
+            u, v = u - basis[i, term] * field[term, 0], v - basis[i, term] * field[term, 1]
+        sizes[i] = np.sqrt(u * u + v * v)
+    usual = quantile(sizes, weights, 0.5) + 0.03
+    # Cap each match's leverage, or one fast object would choose the epipole that explains it away.
+    for i in range(len(steps)):
+        robust[i] = weights[i] / (1 + (sizes[i] / (2 * usual)) ** 2)
+        capped[i] = weights[i] / (1 + (sizes[i] / (8 * usual)) ** 2)
+
+
+@kernel
+def _reweigh(
+    across: np.ndarray, weights: np.ndarray, capped: np.ndarray, robust: np.ndarray, votes: np.ndarray
+) -> float:
+    """Lower `weights` into `votes`, and `capped` into `robust`, where matches stray. Return the noise."""
+    for i in range(len(across)):
+        votes[i] = abs(across[i])
+    noise = quantile(votes, weights, 0.5) + 0.01
+    for i in range(len(across)):
+        agrees = 1 / (1 + (across[i] / (3 * noise)) ** 2)
+        robust[i], votes[i] = capped[i] * agrees**2, weights[i] * agrees
+    return noise
 
 
 @kernel

@@ -13,7 +13,8 @@ PATTERN = 4
 def dither_patterns(bgr: np.ndarray) -> np.ndarray:
     """uint8 (h // 4, w // 4, 12): each pattern's four block colours, darkest first."""
     rows, columns = bgr.shape[0] // PATTERN, bgr.shape[1] // PATTERN
-    blocks = _halved(bgr[: rows * PATTERN, : columns * PATTERN])
+    whole = bgr[: rows * PATTERN, : columns * PATTERN]
+    blocks = cv2.resize(whole, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     patterns = np.empty((rows, columns, 12), np.uint8)
     _sort_blocks(blocks, patterns)
     return patterns
@@ -35,24 +36,37 @@ def shi_tomasi(picture: Picture, threshold: float) -> np.ndarray:
 
     Strength is the root mean square gradient along the weakest direction, in grey levels per pixel.
     """
-    h, w = picture.grey.shape
-    strength = cv2.cornerMinEigenVal(_halved(picture.grey[: h - h % 2, : w - w % 2]), 3)
-    return _peaks(strength, (2 * threshold / 255) ** 2, 2)
+    return _peaks(picture.cornerness, (2 * threshold / 255) ** 2, 2)
 
 
 DETECTORS = {"sdpf": sdpf, "shi-tomasi": shi_tomasi}
 
 
-def _halved(image: np.ndarray) -> np.ndarray:
-    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-
-
 def _peaks(strength: np.ndarray, threshold: float, step: int) -> np.ndarray:
     """Working-size positions of the maxima of their 5x5 windows, in a map sampled every `step` pixels."""
     highest = cv2.dilate(strength, np.ones((5, 5), np.uint8))
-    found = np.flatnonzero((strength == highest) & (strength > threshold))
-    y, x = np.divmod(found[np.argsort(-strength.take(found), kind="stable")], strength.shape[1])
-    return (np.stack((x, y), axis=1) * step + (step - 1) / 2).astype(np.float32)
+    places, ranks = np.empty((strength.size, 2), np.float32), np.empty(strength.size, np.float32)
+    count = _list_peaks(strength, highest, np.float32(threshold), step, places, ranks)
+    return places.take(ranks[:count].argsort(kind="stable"), axis=0)
+
+
+@kernel
+def _list_peaks(
+    strength: np.ndarray,
+    highest: np.ndarray,
+    threshold: np.float32,
+    step: int,
+    places: np.ndarray,
+    ranks: np.ndarray,
+) -> int:
+    count = 0
+    for y in range(strength.shape[0]):
+        for x in range(strength.shape[1]):
+            if strength[y, x] == highest[y, x] and strength[y, x] > threshold:
+                places[count, 0], places[count, 1] = x * step + (step - 1) / 2, y * step + (step - 1) / 2
+                ranks[count] = -strength[y, x]
+                count += 1
+    return count
 
 
 @kernel

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ..jit import kernel
+from ..picture import working_index
 
 
 @dataclass(frozen=True)
@@ -74,9 +75,29 @@ class Foreground:
             if area
         )
 
-    def working_labels(self) -> np.ndarray:
-        """int32 (h, w): object ids at the working size."""
-        return self._ids.take(self.owners)
+    def ids_at(self, points: np.ndarray) -> np.ndarray:
+        """int32 (N,): the object id, or 0, at each of (N, 2) points in working pixels."""
+        x, y = np.rint(points.T).astype(np.intp)
+        return self._ids.take(self.owners[y, x])
+
+    def silhouette(self, found: MovingObject) -> np.ndarray:
+        """bool: an object's pixels within its box, without the cost of making `labels`."""
+        x0, y0, x1, y1 = found.box
+        rows, columns = (
+            working_index(np.arange(*span), size, working_size)
+            for span, size, working_size in zip(
+                ((y0, y1), (x0, x1)), self.shape, self.cover.shape, strict=True
+            )
+        )
+        own = self._ids.take(self._reach[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]) == found.id
+        inside = own.take(columns - columns[0], axis=1).take(rows - rows[0], axis=0)
+        return inside & (self._full_cover[y0:y1, x0:x1] > 127)
+
+    @cached_property
+    def _reach(self) -> np.ndarray:
+        """`owners`, and beyond: an enlarged edge may reach into a pixel that is off the mask at this size."""
+        owners = cv2.dilate(self.owners, np.ones((3, 3), np.uint8))
+        return cv2.copyTo(self.owners, (self.cover > 127).view(np.uint8), owners)
 
     @property
     def _ids(self) -> np.ndarray:
@@ -92,13 +113,9 @@ class Foreground:
         sums = np.zeros((len(self.sightings) + 1, 7), np.int64)
         sums[:, 3:5] = width, height
         if self.sightings:
-            # An enlarged edge may reach into a pixel that is off the mask at the working size.
-            owners = np.where(
-                self.cover > 127, self.owners, cv2.dilate(self.owners, np.ones((3, 3), np.uint8))
-            )
-            starts = np.searchsorted((2 * np.arange(width) + 1) * w // (2 * width), np.arange(w + 1))
-            rows = (2 * np.arange(height) + 1) * h // (2 * height)
-            _measure(self._full_cover, owners, rows, starts, self._ids, sums, labels)
+            starts = working_index(np.arange(width), width, w).searchsorted(np.arange(w + 1))
+            rows = working_index(np.arange(height), height, h)
+            _measure(self._full_cover, self._reach, rows, starts, self._ids, sums, labels)
         return sums
 
 

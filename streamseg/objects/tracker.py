@@ -10,6 +10,7 @@ from ..config import Config
 from ..foreground import weights
 from ..foreground.masker import Evidence
 from ..foreground.odds import weigh
+from ..jit import kernel
 from ..motion.estimator import Motion
 from ..picture import Picture
 from ..superpixels.graph import Superpixels
@@ -76,7 +77,6 @@ class ObjectTracker:
             self._judge(track, odds.size)
             owners[pieces.index[members[key]]] = key
         self._age(members, motion)
-        self._keys = superpixels.paint(owners) * mask
         return self._report(picture, superpixels, owners, mask, cover)
 
     def _judge(self, track: Track, pixels: int) -> None:
@@ -120,9 +120,10 @@ class ObjectTracker:
         values = np.zeros(len(superpixels), np.uint16)
         index = np.flatnonzero(owners)
         values[index] = [codes[key] for key in owners[index].tolist()]
-        image = superpixels.paint(values) * mask
-        self.stale = image == 1 if 1 in codes.values() else None
-        cover[(image < 2) & (cover > 127)] = 0
+        self._keys, ranks = np.zeros(mask.shape, np.int32), np.zeros(mask.shape, np.uint16)
+        stale = np.zeros_like(mask)
+        _paint(superpixels.labels, mask, owners, values, cover, self._keys, ranks, stale)
+        self.stale = stale if 1 in codes.values() else None
         sx, sy = picture.scale.tolist()
         sightings = tuple(
             Sighting(
@@ -134,7 +135,29 @@ class ObjectTracker:
             )
             for track in confirmed
         )
-        return Foreground(picture.input_shape, cover, np.maximum(image, 2) - 2, sightings)
+        return Foreground(picture.input_shape, cover, ranks, sightings)
+
+
+@kernel
+def _paint(
+    labels: np.ndarray,
+    mask: np.ndarray,
+    owners: np.ndarray,
+    codes: np.ndarray,
+    cover: np.ndarray,
+    keys: np.ndarray,
+    ranks: np.ndarray,
+    stale: np.ndarray,
+) -> None:
+    """Draw the superpixels' `owners` and `codes` inside `mask`, and erase the rejected from `cover`."""
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            if cover[y, x] > 127:
+                k = labels[y, x]
+                code = codes[k] * mask[y, x]
+                keys[y, x], ranks[y, x], stale[y, x] = owners[k] * mask[y, x], max(code, 2) - 2, code == 1
+                if code < 2:
+                    cover[y, x] = 0
 
 
 def _scores(evidence: Evidence) -> np.ndarray:

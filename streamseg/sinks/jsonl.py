@@ -50,10 +50,9 @@ class JsonLinesSink:
         if self._rle:
             x, y, w, h = cv2.boundingRect(result.mask.view(np.uint8))
             record["mask"] = encode_rle(result.mask[y : y + h, x : x + w], (x, y), (height, width))
-            for entry in record["objects"]:
-                x0, y0, x1, y1 = entry["box"]
+            for entry, found in zip(record["objects"], result.objects, strict=True):
                 entry["mask"] = encode_rle(
-                    result.labels[y0:y1, x0:x1] == entry["id"], (x0, y0), (height, width)
+                    result.foreground.silhouette(found), found.box[:2], (height, width)
                 )
         return record
 

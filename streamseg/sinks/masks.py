@@ -41,7 +41,7 @@ class MaskSink:
         indices = np.zeros(result.frame.shape[:2], np.uint8)
         for found in result.objects:
             x0, y0, x1, y1 = found.box
-            inside = result.labels[y0:y1, x0:x1] == found.id
+            inside = result.foreground.silhouette(found)
             np.copyto(indices[y0:y1, x0:x1], 1 + (found.id - 1) % _INDICES, where=inside)
         image, png = Image.fromarray(indices), io.BytesIO()
         image.putpalette(_PALETTE)

@@ -25,7 +25,9 @@ _POLL = 0.002
 _DISTRUST = 2.0
 """Longest wait, in seconds, for the keyframe that repairs a live picture. Some encoders never send one."""
 _MAX_READ_ERRORS = 100
-_THREADS = min(os.cpu_count() or 1, 4)
+_MAX_THREADS = 4
+_HEAVY = 2_500_000
+"""Pixels above which decoding a frame costs more than segmenting it, and so gets the segmenter's core too."""
 _NO_TIMESTAMPS, _RESTARTING_CLOCK = 0x80, 0x200
 """FFmpeg's AVFMT_NOTIMESTAMPS and AVFMT_TS_DISCONT."""
 _INDEXED = ("mov", "matroska")
@@ -137,11 +139,13 @@ class Connection:
     def _decode_all(self) -> Iterator[av.VideoFrame]:
         """Every frame that can be had from a source with an end."""
         # Frame threads delay each frame, so they are for files alone.
-        threaded = self._address.kind is Kind.FILE and self._format in _INDEXED and _THREADS > 1
+        decoder = self._track.codec_context
+        threads = min((os.cpu_count() or 1) - (decoder.width * decoder.height <= _HEAVY), _MAX_THREADS)
+        threaded = self._address.kind is Kind.FILE and self._format in _INDEXED and threads > 1
         if threaded:
-            self._track.codec_context.thread_type, self._track.codec_context.thread_count = "AUTO", _THREADS
+            decoder.thread_type, decoder.thread_count = "AUTO", threads
         progress = Progress(self._container, self._track)
-        in_flight: deque[int | None] = deque(maxlen=_THREADS - 1)
+        in_flight: deque[int | None] = deque(maxlen=max(threads - 1, 0))
         newest = shown = -(2**63)
         damaged_before_last = 0
         for packet in chain(self._packets(progress), [None]):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,8 @@ class Frame:
     """Counts every frame of the source, so that a jump shows drops."""
     gaps: int = 0
     """Counts the outages before this frame."""
+    prepared: Any = None
+    """What the reader's `prepare` made of the image, if it was called."""
 
 
 class State(StrEnum):

@@ -4,7 +4,7 @@ import itertools
 import logging
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -28,6 +28,8 @@ _RELEASE = 1.7
 """Seconds that closing waits for the thread, which alone may close the container."""
 _GLANCE = 0.2
 """The same, when waiting is unlikely to help or the program is ending."""
+_AHEAD = 2
+"""Frames that wait when none may be dropped: enough to ride out the decoding of a keyframe."""
 
 
 class Reader:
@@ -44,6 +46,8 @@ class Reader:
         self.opened = threading.Event()
         """Set once the source is known to be good or bad."""
         self.error: Exception | None = None
+        self.prepare: Callable[[np.ndarray], Any] | None = None
+        """Work that the decoding thread does on a frame that is sure to be read, while it is ahead."""
         self._state = State.CONNECTING
         self._frames: Handoff[Frame] = Handoff(1, drop=self.live)
         self._stop = threading.Event()
@@ -160,7 +164,7 @@ class _Decoded(Reader):
         # A playlist arrives in bursts, which dropping would cut down to a frame a segment.
         usual = connection.live and not connection.playlist
         drop = usual if self.options.drop is None else self.options.drop
-        self._frames.drop = drop
+        self._frames.drop, self._frames.size = drop, 1 if drop else _AHEAD
         self.live, self.rate = connection.live or drop, connection.rate
 
     def _pass_on(self, connection: Connection | ImageSequence) -> None:
@@ -186,6 +190,8 @@ class _Decoded(Reader):
                 self.opened.set()
                 if connection.live:
                     _log.info("%s: %s", self.name, self.health.mode)
+            if self.prepare and not self.drops and self._frames.full:
+                frame.prepared = self.prepare(frame.image)
             self._state, self._last = State.STREAMING, frame
             self._frames.put(frame)
 

@@ -1,6 +1,7 @@
 """A frame's superpixels as a graph: sizes, means and adjacency."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,8 +23,8 @@ class Superpixels:
     """float32 (K, 2): x, y in working pixels."""
     lab: np.ndarray
     """float32 (K, 3): mean L'ab."""
-    bgr: np.ndarray
-    """float32 (K, 3): mean colour in 0..255."""
+    image: np.ndarray
+    """uint8 (h, w, 3): the picture, BGR."""
     edges: np.ndarray
     """int32 (E, 2): 4-connected neighbours, lower label first, sorted by it."""
     contact: np.ndarray
@@ -32,19 +33,24 @@ class Superpixels:
     @classmethod
     def from_labels(cls, labels: np.ndarray, count: int, lab: np.ndarray, bgr: np.ndarray) -> "Superpixels":
         """Measure `labels`, which must use all of 0..count-1, on (3, h, w) `lab` and (h, w, 3) `bgr`."""
-        sums = np.zeros((count, 9), np.float32)
-        _sum_statistics(labels, lab, bgr, sums)
+        sums = np.zeros((count, 6), np.float32)
+        _sum_statistics(labels, lab, sums)
         means = sums[:, 1:] / sums[:, :1]
         others = np.full((count, _MAX_NEIGHBOURS), -1, np.int32)
         contacts = np.zeros((count, _MAX_NEIGHBOURS), np.float32)
         edges = np.empty((count * _MAX_NEIGHBOURS, 2), np.int32)
         found = _find_contacts(labels, others, contacts, edges)
-        centre, mean_lab, mean_bgr = (means[:, a:b].copy() for a, b in ((0, 2), (2, 5), (5, 8)))
+        centre, mean_lab = means[:, :2].copy(), means[:, 2:].copy()
         contact = contacts.reshape(-1)[:found].copy()
-        return cls(labels, sums[:, 0].copy(), centre, mean_lab, mean_bgr, edges[:found].copy(), contact)
+        return cls(labels, sums[:, 0].copy(), centre, mean_lab, bgr, edges[:found].copy(), contact)
 
     def __len__(self) -> int:
         return len(self.size)
+
+    @cached_property
+    def bgr(self) -> np.ndarray:
+        """float32 (K, 3): mean colour in 0..255."""
+        return self.mean(self.image)
 
     def mean(self, image: np.ndarray) -> np.ndarray:
         """Each superpixel's mean of an (h, w) or (h, w, C) image, as float32 (K,) or (K, C)."""
@@ -75,7 +81,7 @@ def look_up(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _sum_statistics(labels: np.ndarray, lab: np.ndarray, bgr: np.ndarray, sums: np.ndarray) -> None:
+def _sum_statistics(labels: np.ndarray, lab: np.ndarray, sums: np.ndarray) -> None:
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
             k = np.uint32(labels[y, x])
@@ -84,7 +90,6 @@ def _sum_statistics(labels: np.ndarray, lab: np.ndarray, bgr: np.ndarray, sums: 
             sums[k, 2] += np.float32(y)
             for c in range(3):
                 sums[k, 3 + c] += lab[c, y, x]
-                sums[k, 6 + c] += np.float32(bgr[y, x, c])
 
 
 @kernel
