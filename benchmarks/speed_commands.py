@@ -13,7 +13,7 @@ from speed_setup import Row, Setup, figure, remux, repeated
 from streamseg import StreamsegError
 
 _STREAMSEG = [sys.executable, "-m", "streamseg"]
-_LAPS = 3
+_LAPS = 9
 
 # A child's peak memory starts from its parent's, so a small process stands between the command and this one.
 _LAUNCHER = """
@@ -35,7 +35,7 @@ def _launch(*words: str | Path) -> tuple[float, float]:
 
 
 def command(setup: Setup) -> Iterator[Row]:
-    """A 1080p H.264 file to JSON lines, from the command's start to its exit."""
+    """A minute of 1080p H.264 to JSON lines, from the command's start to its exit."""
     source, lines = setup.scratch / "long.mp4", setup.scratch / "lines.jsonl"
     remux(setup.video("1080p"), str(source), repeated(setup.video("1080p"), _LAPS))
     for what, options, target in (

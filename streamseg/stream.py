@@ -73,7 +73,8 @@ class Stream:
         self._turn, self._busy = threading.Lock(), threading.Lock()
         self._ready = False
         self._count = 0
-        self._previous: Frame | None = None
+        self._previous: tuple[int, int] | None = None
+        """The last frame's serial number and count of gaps."""
         self._first_timestamp = 0.0
         self._deadline = math.inf
 
@@ -171,8 +172,8 @@ class Stream:
         return timestamp - self._first_timestamp >= self.options.duration - 1e-6
 
     def _segment(self, frame: Frame) -> Result:
-        previous, self._previous = self._previous or frame, frame
-        after_gap = frame.gaps != previous.gaps
+        serial, gaps = self._previous or (frame.serial, frame.gaps)
+        self._previous, after_gap = (frame.serial, frame.gaps), frame.gaps != gaps
         with self._turn:  # Locks are not fair: this lets a waiting `configure` go first.
             pass
         with self._busy:
@@ -182,7 +183,7 @@ class Stream:
         return dataclasses.replace(
             result,
             age=time.monotonic() - frame.arrival if self.live else None,
-            dropped=max(frame.serial - previous.serial - 1, 0),
+            dropped=max(frame.serial - serial - 1, 0),
             after_gap=after_gap,
             pixel_aspect=frame.pixel_aspect,
         )

@@ -1,24 +1,24 @@
 """Results with chosen objects, for tests of what shows or exports them."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
-from scipy import ndimage
 
-from streamseg import MovingObject, Segmenter, Status
+from streamseg import Segmenter, Status
+from streamseg.objects.result import Foreground, Sighting
 
 
 def result_with(frame, labels, velocities=None, **fields):
     """A result for `frame` whose objects are exactly those of `labels`."""
-    objects = []
-    for identity, (ys, xs) in ndimage.value_indices(labels, ignore_value=0).items():
-        box = (int(xs.min()), int(ys.min()), int(xs.max()) + 1, int(ys.max()) + 1)
-        velocity = (velocities or {}).get(identity, (0.0, 0.0))
-        centroid = (float(xs.mean()), float(ys.mean()))
-        objects.append(MovingObject(int(identity), box, len(xs), centroid, velocity, velocity, 1.5, 0.75))
-    foreground = SimpleNamespace(labels=labels, mask=labels > 0, objects=tuple(objects))
-    status = Status.MOVING if objects else Status.STILL
+    ids = np.union1d(labels, [0])
+    moves = [(velocities or {}).get(identity, (0.0, 0.0)) for identity in ids[1:].tolist()]
+    sightings = tuple(
+        Sighting(identity, move, move, 1.5, 0.75)
+        for identity, move in zip(ids[1:].tolist(), moves, strict=True)
+    )
+    owners = ids.searchsorted(labels).astype(np.uint16)
+    foreground = Foreground(labels.shape, np.uint8(255 * (labels > 0)), owners, sightings)
+    status = Status.MOVING if sightings else Status.STILL
     return replace(Segmenter().update(frame), foreground=foreground, status=status, **fields)
 
 

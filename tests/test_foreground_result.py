@@ -35,6 +35,8 @@ def test_objects_equal_scipys_measures_of_the_labels_at_any_size(height, width, 
     cover = cv2.resize(rng.integers(256, size=(5, 6), dtype=np.uint8), (24, 20))
     owners = rng.integers(1, 4, (2, 3), np.uint16).repeat(10, 0).repeat(8, 1) * (cover > 127)
     foreground = Foreground((height, width), cover, owners, SIGHTINGS)
+    stretched = cv2.resize(np.float32(cover), (width, height)) - 127.5
+    assert (foreground.mask == (stretched > 0))[abs(stretched) > 0.01].all()
     assert np.array_equal(foreground.labels > 0, foreground.mask)
     pixels = ndimage.value_indices(foreground.labels, ignore_value=0)
     assert [item.id for item in foreground.objects] == list(pixels)

@@ -41,14 +41,18 @@ class Partition:
     areas: np.ndarray
     """float32 (K,)."""
 
-    def object_under(self, cluster: int) -> int | None:
-        """The object that covers more than half of a cluster."""
-        inside = self.clusters == cluster
-        if not self.objects[inside].any():
-            return None
-        objects, which = np.unique(self.objects[inside], return_inverse=True)
-        areas = np.bincount(which, self.areas[inside])
-        return int(objects[areas.argmax()]) or None if 2 * areas.max() > areas.sum() else None
+    def objects_under(self, clusters: np.ndarray) -> list[int | None]:
+        """For each cluster id, the object that covers more than half of that cluster."""
+        if not self.objects.any():
+            return [None] * len(clusters)
+        objects, which = np.unique(self.objects, return_inverse=True)
+        rows, members = np.nonzero(self.clusters == clusters[:, None])
+        cells = rows * len(objects) + which[members]
+        areas = np.bincount(cells, self.areas[members], len(clusters) * len(objects)).reshape(
+            -1, len(objects)
+        )
+        covering = objects[areas.argmax(axis=1)] * (2 * areas.max(axis=1) > areas.sum(axis=1))
+        return [identity or None for identity in covering.tolist()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,9 +112,10 @@ class Clusters:
         boxes = np.hstack((np.floor(low), np.rint(high) + 1)).astype(int)
         hoof = normalised(histories(steps, group, len(ids), self._bins))
         columns = (column.tolist() for column in (ids, sizes, centroids, boxes, velocities))
+        objects = self._partition.objects_under(ids)
         return tuple(
-            Cluster(
-                id_, size, (*centroid,), (*box,), (*velocity,), history, self._partition.object_under(id_)
+            Cluster(id_, size, (*centroid,), (*box,), (*velocity,), history, under)
+            for id_, size, centroid, box, velocity, history, under in zip(
+                *columns, hoof, objects, strict=True
             )
-            for id_, size, centroid, box, velocity, history in zip(*columns, hoof, strict=True)
         )

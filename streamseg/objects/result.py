@@ -9,6 +9,7 @@ import numpy as np
 
 from ..jit import kernel
 from ..picture import working_index
+from .enlarging import enlarged
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Foreground:
 
     @cached_property
     def mask(self) -> np.ndarray:
-        return self._full_cover > 127
+        return self._mask.copy()
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -91,7 +92,7 @@ class Foreground:
         )
         own = self._ids.take(self._reach[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]) == found.id
         inside = own.take(columns - columns[0], axis=1).take(rows - rows[0], axis=0)
-        return inside & (self._full_cover[y0:y1, x0:x1] > 127)
+        return inside & self._mask[y0:y1, x0:x1]
 
     @cached_property
     def _reach(self) -> np.ndarray:
@@ -104,8 +105,8 @@ class Foreground:
         return np.array([0, *(seen.id for seen in self.sightings)], np.int32)
 
     @cached_property
-    def _full_cover(self) -> np.ndarray:
-        return cv2.resize(self.cover, self.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    def _mask(self) -> np.ndarray:
+        return enlarged(self.cover, self.shape)
 
     def _measure(self, labels: np.ndarray) -> np.ndarray:
         """Each owner's area, sums of x and y, and box. Fills `labels` unless it is empty."""
@@ -115,13 +116,13 @@ class Foreground:
         if self.sightings:
             starts = working_index(np.arange(width), width, w).searchsorted(np.arange(w + 1))
             rows = working_index(np.arange(height), height, h)
-            _measure(self._full_cover, self._reach, rows, starts, self._ids, sums, labels)
+            _measure(self._mask, self._reach, rows, starts, self._ids, sums, labels)
         return sums
 
 
 @kernel
 def _measure(
-    cover: np.ndarray,
+    mask: np.ndarray,
     owners: np.ndarray,
     rows: np.ndarray,
     starts: np.ndarray,
@@ -130,23 +131,39 @@ def _measure(
     labels: np.ndarray,
 ) -> None:
     w = owners.shape[1]
+    runs, count = np.empty((w, 3), np.int64), 0
     for y in range(len(rows)):
-        row, column = owners[rows[y]], 0
-        while column < w:
-            owner, first = row[column], column
-            while column < w and row[column] == owner:
-                column += 1
-            if owner == 0:
+        if y == 0 or rows[y] != rows[y - 1]:
+            count = _list_runs(owners[rows[y]], starts, runs)
+        line = mask[y]
+        for run in range(count):
+            owner, left, right = runs[run, 0], runs[run, 1], runs[run, 2]
+            while left < right and not line[left]:
+                left += 1
+            while left < right and not line[right - 1]:
+                right -= 1
+            if left == right:
                 continue
-            area, total, left, right = 0, 0, sums[owner, 3], sums[owner, 5]
-            for x in range(starts[first], starts[column]):
-                if cover[y, x] > 127:
-                    area, total, left, right = area + 1, total + x, min(left, x), max(right, x + 1)
-                    if labels.size:
-                        labels[y, x] = ids[owner]
-            if area:
-                sums[owner, 0] += area
-                sums[owner, 1] += total
-                sums[owner, 2] += area * y
-                sums[owner, 3], sums[owner, 5] = left, right
-                sums[owner, 4], sums[owner, 6] = min(sums[owner, 4], y), y + 1
+            area = total = 0
+            for x in range(left, right):
+                area, total = area + line[np.uint64(x)], total + line[np.uint64(x)] * x
+            for x in range(left, right if labels.size else left):
+                labels[y, np.uint64(x)] = ids[owner] * line[np.uint64(x)]
+            sums[owner, 0] += area
+            sums[owner, 1] += total
+            sums[owner, 2] += area * y
+            sums[owner, 3], sums[owner, 5] = min(sums[owner, 3], left), max(sums[owner, 5], right)
+            sums[owner, 4], sums[owner, 6] = min(sums[owner, 4], y), y + 1
+
+
+@kernel
+def _list_runs(row: np.ndarray, starts: np.ndarray, runs: np.ndarray) -> int:
+    """List each stretch of one owner as that owner and its half-open input columns, and count them."""
+    count = 0
+    for column in range(len(row)):
+        if row[column]:
+            if column == 0 or row[column] != row[column - 1]:
+                runs[count, 0], runs[count, 1] = row[column], starts[column]
+                count += 1
+            runs[count - 1, 2] = starts[column + 1]
+    return count

@@ -28,8 +28,6 @@ _RELEASE = 1.7
 """Seconds that closing waits for the thread, which alone may close the container."""
 _GLANCE = 0.2
 """The same, when waiting is unlikely to help or the program is ending."""
-_AHEAD = 2
-"""Frames that wait when none may be dropped: enough to ride out the decoding of a keyframe."""
 
 
 class Reader:
@@ -164,7 +162,7 @@ class _Decoded(Reader):
         # A playlist arrives in bursts, which dropping would cut down to a frame a segment.
         usual = connection.live and not connection.playlist
         drop = usual if self.options.drop is None else self.options.drop
-        self._frames.drop, self._frames.size = drop, 1 if drop else _AHEAD
+        self._frames.drop = drop
         self.live, self.rate = connection.live or drop, connection.rate
 
     def _pass_on(self, connection: Connection | ImageSequence) -> None:

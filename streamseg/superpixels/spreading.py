@@ -23,13 +23,10 @@ def barrier(superpixels: Superpixels, vectors: np.ndarray, toll: float) -> np.nd
     This minimum barrier distance (Strand et al. 2013) is small wherever the flow joins the border
     smoothly, as the ground does. A path starts at a cost of `toll` times its first vector's length.
     """
+    costs, ranges = np.empty(len(superpixels), np.float32), np.empty((len(superpixels), 4), np.float32)
     vectors = np.ascontiguousarray(vectors, np.float32)
-    costs = np.full(len(superpixels), 1e9, np.float32)
-    labels = superpixels.labels
-    border = np.concatenate([labels[0, ::2], labels[-1, ::2], labels[::2, 0], labels[::2, -1]])
-    costs[border] = toll**2 * np.square(vectors[border]).sum(axis=1)
-    _spread_barriers(superpixels.edges, vectors, np.hstack([vectors, vectors]), costs)
-    return np.sqrt(np.minimum(costs, np.float32(1e4)))
+    _spread_barriers(superpixels.labels, superpixels.edges, vectors, float(toll), ranges, costs)
+    return costs
 
 
 class Neighbourhood:
@@ -61,8 +58,24 @@ def _spread_peaks(edges: np.ndarray, fade: np.float32, peaks: np.ndarray) -> Non
 
 
 @kernel
-def _spread_barriers(edges: np.ndarray, vectors: np.ndarray, ranges: np.ndarray, costs: np.ndarray) -> None:
-    """`ranges` holds each best path's least and greatest u and v; `costs` are squared."""
+def _spread_barriers(
+    labels: np.ndarray,
+    edges: np.ndarray,
+    vectors: np.ndarray,
+    toll: float,
+    ranges: np.ndarray,
+    costs: np.ndarray,
+) -> None:
+    """`ranges` holds each best path's least and greatest u and v. `costs` are squared until the end."""
+    for k in range(len(costs)):
+        costs[k] = 1e9
+        for c in range(4):
+            ranges[k, c] = vectors[k, c % 2]
+    h, w = labels.shape
+    for i in range(0, max(h, w), 2):
+        y, x = min(i, h - 1), min(i, w - 1)
+        for k in (labels[0, x], labels[-1, x], labels[y, 0], labels[y, -1]):
+            costs[k] = toll**2 * (vectors[k, 0] ** 2 + vectors[k, 1] ** 2)
     for sweep in range(_SWEEPS):
         for i in range(len(edges)):
             e = len(edges) - 1 - i if sweep % 2 else i
@@ -72,3 +85,5 @@ def _spread_barriers(edges: np.ndarray, vectors: np.ndarray, ranges: np.ndarray,
             cost = max((u1 - u0) ** 2 + (v1 - v0) ** 2, costs[a])
             if cost < costs[b]:
                 costs[b], ranges[b, 0], ranges[b, 1], ranges[b, 2], ranges[b, 3] = cost, u0, v0, u1, v1
+    for k in range(len(costs)):
+        costs[k] = np.sqrt(min(costs[k], np.float32(1e4)))
