@@ -4,13 +4,13 @@ import dataclasses
 import threading
 import time
 from fractions import Fraction
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from made_results import result_with
 from media import av, number_of, numbered, read_all, records, segment, write_video
 from PIL import Image
 from pycocotools import mask as coco
@@ -75,10 +75,7 @@ def test_json_is_flushed_and_small_by_default(tmp_path, results):
 
 def test_png_indices_wrap_and_use_the_davis_palette(tmp_path):
     labels = np.array([[0, 1, 254], [255, 600, 1]])
-    objects = [SimpleNamespace(id=id, box=(0, 0, 3, 2)) for id in (1, 254, 255, 600)]
-    written(
-        MaskSink(tmp_path / "a/b"), [SimpleNamespace(index=7, frame=labels, labels=labels, objects=objects)]
-    )
+    written(MaskSink(tmp_path / "a/b"), [result_with(np.zeros((2, 3), np.uint8), labels, index=7)])
     with Image.open(tmp_path / "a/b/00007.png") as image:
         assert (image.mode, np.array(image).tolist()) == ("P", [[0, 1, 254], [1, 92, 1]])
         assert image.getpalette()[:15] == [0, 0, 0, 128, 0, 0, 0, 128, 0, 128, 128, 0, 0, 0, 128]

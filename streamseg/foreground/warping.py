@@ -100,16 +100,21 @@ def _choose(
             sums[k, way] += totals[way, i]
             sums[k, 2 + way] += inside[way, i]
         sums[k, 4] += np.float32(1)
-    for k in range(len(sums)):
+    for row in range(len(sums)):
         for way in range(2):
-            means[way, k] = sums[k, way] / (sums[k, 2 + way] + np.float32(1e-3))
-        means[2, k] = (min(sums[k, 2], sums[k, 3]) + np.float32(1e-3)) / (sums[k, 4] + np.float32(1e-3))
+            means[way, row] = sums[row, way] / (sums[row, 2 + way] + np.float32(1e-3))
+        means[2, row] = (min(sums[row, 2], sums[row, 3]) + np.float32(1e-3)) / (
+            sums[row, 4] + np.float32(1e-3)
+        )
     for i in range(len(owners)):
         k = np.uint32(owners[i])
-        way = np.uint32(means[0, k] >= means[1, k])
-        within, scale = inside[way, i], np.float32(_MISMATCH**2)
-        x, y = places[0, way, i] * within + half, places[1, way, i] * within + half
-        targets[i], weights[i] = np.int32(y) * w + np.int32(x), within * scale / (scale + totals[way, i] ** 2)
+        better = np.uint32(means[0, k] >= means[1, k])
+        within, scale = inside[better, i], np.float32(_MISMATCH**2)
+        x, y = places[0, better, i] * within + half, places[1, better, i] * within + half
+        targets[i], weights[i] = (
+            np.int32(y) * w + np.int32(x),
+            within * scale / (scale + totals[better, i] ** 2),
+        )
 
 
 @kernel
