@@ -113,6 +113,15 @@ def test_video_is_even_h264_with_the_sources_times_and_aspect(tmp_path, name):
         assert (health.mode.codec, container.streams.video[0].codec_context.pix_fmt) == ("h264", "yuv420p")
 
 
+@pytest.mark.parametrize("lossless", [False, True])
+@pytest.mark.parametrize("size", [(160, 96), (161, 97), (162, 98), (163, 99), (33, 2)], ids=str)
+def test_video_keeps_its_colours_at_any_size(tmp_path, size, lossless):
+    picture = np.full((size[1], size[0], 3), (200, 120, 40), np.uint8)
+    written(VideoSink(tmp_path / "a.nut", view="frame", lossless=lossless), segment([picture]))
+    (frame,), _ = read_all(tmp_path / "a.nut")
+    assert np.abs(frame.image - picture[0, 0].astype(int)).max() <= (0 if lossless else 6)
+
+
 @pytest.mark.parametrize("count", [1, 2])
 def test_video_of_very_few_tiny_frames(tmp_path, count):
     written(VideoSink(tmp_path / "a.mp4"), segment([np.zeros((1, 1), np.uint8)] * count))

@@ -156,7 +156,8 @@ class _Encoder:
                     image, 0, image.shape[0] % 2, 0, image.shape[1] % 2, cv2.BORDER_REPLICATE
                 )
             image = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
-        frame = av.VideoFrame.from_numpy_buffer(image, format=str(coder.pix_fmt))
+        # PyAV 17's from_numpy_buffer, which would save a copy, garbles heights that 4 does not divide.
+        frame = av.VideoFrame.from_ndarray(image, format=str(coder.pix_fmt))
         # Rounded down, so that a filter that pairs this with the source never takes the frame before.
         pts = math.floor(timestamp * _TICKS + 1e-3)
         self._pts = max(pts, 0) if self._pts is None else pts if pts > self._pts else self._pts + self._step
