@@ -121,6 +121,19 @@ def test_results_have_the_documented_form(preset):
 
 
 @every_preset
+def test_a_prepared_frame_gives_what_the_frame_gives(preset):
+    first = clip()
+    grey = [cv2.cvtColor(frame[:121, :161], cv2.COLOR_BGR2GRAY) for frame in first[:4]]
+    frames = [*first[:8], first[7], first[7], *first[8:], *grey]  # with repeats and a change of size
+    plain = contents(Segmenter(preset, **SMALL), frames)
+    segmenter = Segmenter(preset, **SMALL)
+    assert contents(segmenter, map(segmenter.prepare, frames)) == plain
+    segmenter.reset()
+    with ThreadPoolExecutor(1) as ahead:
+        assert contents(segmenter, ahead.map(segmenter.prepare, frames)) == plain
+
+
+@every_preset
 @pytest.mark.parametrize("plain", [False, True], ids=["on a photograph", "on a plain ground"])
 def test_a_textured_square_is_found_with_its_velocity_and_age(preset, plain):
     segmenter = Segmenter(preset)

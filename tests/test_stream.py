@@ -27,6 +27,24 @@ def test_a_file_gives_what_a_segmenter_gives_on_its_frames(tmp_path):
     assert result.index == 14
 
 
+def test_a_file_is_prepared_ahead_of_a_slow_reader_without_keeping_the_stream_alive(tmp_path, monkeypatch):
+    prepare, threads = streamseg.Segmenter.prepare, set()
+
+    def noting(segmenter, frame):
+        threads.add(threading.current_thread())
+        return prepare(segmenter, frame)
+
+    monkeypatch.setattr(streamseg.Segmenter, "prepare", noting)
+    stream = segment(write_video(tmp_path / "a.mp4", 300))
+    while not threads:
+        next(stream)
+        time.sleep(0.02)
+    (thread,) = threads
+    assert thread in source_threads()
+    del stream
+    assert not thread.is_alive()
+
+
 def test_an_iterable_is_read_lazily_and_may_reuse_its_buffer():
     made, buffer = [], numbered(0)
 
