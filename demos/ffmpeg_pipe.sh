@@ -8,6 +8,7 @@ set -euo pipefail
 input=${1:?give the input video}
 output=${2:?give the output video}
 
-ffmpeg -v error -nostdin -i "file:$input" -an -vf "scale='min(960,iw)':-2" -fps_mode passthrough -c:v rawvideo -f nut - |
+ffmpeg -v error -nostdin -i "file:$input" -an -vf "scale='min(960,iw)':-2" \
+  -fps_mode passthrough -enc_time_base 1/90000 -c:v rawvideo -f nut - |
   streamseg run - --video - |
   ffmpeg -v error -n -i - -i "file:$input" -map 0:v -map '1:a?' -c:v copy "file:$output"
