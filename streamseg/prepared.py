@@ -37,9 +37,10 @@ class Prepared:
     frame: np.ndarray
     picture: Picture
     tiling: Tiling | None
+    config: Config
 
     @classmethod
     def from_frame(cls, frame: np.ndarray, config: Config, *, copy: bool, tile: bool) -> "Prepared":
         frame = checked_frame(frame, copy=copy)
         picture = Picture.from_frame(frame, config.working_size)
-        return cls(frame, picture, Tiling.cut(picture, config) if tile else None)
+        return cls(frame, picture, Tiling.cut(picture, config) if tile else None, config)

@@ -103,6 +103,8 @@ class Segmenter:
         self.stage_seconds, self._lap_start = {}, time.thread_time()
         if not isinstance(frame, Prepared):
             frame = Prepared.from_frame(frame, self.config, copy=copy, tile=False)
+        elif frame.config is not self.config:  # Settings have changed since, or are another Segmenter's.
+            frame = Prepared.from_frame(frame.frame, self.config, copy=False, tile=False)
         timeline, picture = self._timeline, frame.picture
         timeline.advance(timestamp)
         if self._last is not None and self._last.foreground.shape != picture.input_shape:

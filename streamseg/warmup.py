@@ -4,6 +4,9 @@ import cv2
 import numpy as np
 
 from .config import Config
+from .foreground.aperture import unmeasurable
+from .picture import Picture
+from .prepared import Tiling
 from .segmenter import Segmenter
 
 
@@ -28,3 +31,7 @@ def warm_up(config: Config | None = None) -> None:
         frame[24:56, 20 + 3 * step : 52 + 3 * step] = texture[64:, 128:] // (2, 2, 1)
         result = segmenter.update(frame)
         _ = result.labels, result.objects, result.clusters.regions, result.clusters.summaries
+    # Only a travelling camera reaches this kernel.
+    picture = Picture.from_frame(frame, 96)
+    superpixels = Tiling.cut(picture, segmenter.config).superpixels
+    unmeasurable(superpixels, picture.grey, superpixels.centre)

@@ -22,9 +22,16 @@ def test_eq_1_worked_case():
 
 def test_lab_weights_are_eq_1_times_the_shared_boundary():
     superpixels = cut_up(photograph(48, 64), 100)
-    distance = np.linalg.norm(np.subtract(*superpixels.lab[superpixels.edges.T]), axis=1)
+    ends = superpixels.lab[superpixels.edges.T]
+    gain = (superpixels.lab[:, 0].mean() + 10) / (ends[..., 0].mean(axis=0) + 10)
+    distance = np.linalg.norm(np.subtract(*ends) * gain[:, None] ** [1, 0.5, 0.5], axis=1)
     expected = superpixels.contact * np.exp(-20 * distance / 100)
     assert lab_edge_weights(superpixels, 20) == pytest.approx(expected, rel=0.05, abs=1e-8)
+
+
+def test_the_same_step_parts_dark_neighbours_more_than_bright_ones():
+    dark, _, bright = lab_edge_weights(measure([range(4)], [[(v,) * 3 for v in (30, 36, 200, 207)]]), 60)
+    assert 0 < dark < 0.5 * bright
 
 
 def test_lightness_counts_for_more_in_a_grey_picture():

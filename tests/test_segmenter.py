@@ -129,6 +129,8 @@ def test_a_prepared_frame_gives_what_the_frame_gives(preset):
     segmenter = Segmenter(preset, **SMALL)
     assert contents(segmenter, map(segmenter.prepare, frames)) == plain
     segmenter.reset()
+    assert contents(segmenter, map(Segmenter(working_size=64).prepare, frames)) == plain
+    segmenter.reset()
     with ThreadPoolExecutor(1) as ahead:
         assert contents(segmenter, ahead.map(segmenter.prepare, frames)) == plain
 

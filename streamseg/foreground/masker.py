@@ -64,7 +64,7 @@ class Masker:
     ) -> Evidence:
         """Weigh the next frame."""
         config, lab, superpixels = self.config, tiling.lab, tiling.superpixels
-        residuals = measure(superpixels, picture.bgr, step, motion, rigidity=config.rigidity)
+        residuals = measure(superpixels, picture, step, motion, rigidity=config.rigidity)
         cues: Cues = {}
         change = known = colour = self._blank
         odds = np.full(len(superpixels), self._eagerness, np.float32)

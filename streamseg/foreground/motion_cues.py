@@ -19,6 +19,8 @@ _AT_REST = 4.0
 """Working pixels per second of camera motion that count as half at rest."""
 _CREEP = 0.08
 """Picture sizes per second. Slower motion with a clear outline counts, however fast other things are."""
+_RIGID = 0.2
+"""Corners that stray less than this on average speak for a still thing."""
 _PEAK_REACH = 0.43
 """Share of the picture over which a fast thing makes slower motion look like its blur."""
 
@@ -98,6 +100,7 @@ class MotionCues:
             "gate": gate,
             "creep": slow * np.clip(outline - 1.3, 0, 1) * np.clip(4 * gate - 2, 0, 1),
             "strays": strays,
+            "rigid": (1 - rest) * np.exp(-strays / _RIGID),
             "parallax": np.full(len(speed), depth, np.float32),
             "strays_in_parallax": depth * strays,
             "rest": np.full(len(speed), rest, np.float32),

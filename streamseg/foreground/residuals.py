@@ -7,7 +7,9 @@ import numpy as np
 
 from ..motion.estimator import Motion
 from ..motion.matches import read_at
+from ..picture import Picture
 from ..superpixels.graph import Superpixels
+from .aperture import unmeasurable
 from .odds import probability
 from .warping import Warp, warp
 
@@ -52,15 +54,17 @@ class Residuals:
 
 
 def measure(
-    superpixels: Superpixels, bgr: np.ndarray, step: np.ndarray, motion: Motion, *, rigidity: bool
+    superpixels: Superpixels, picture: Picture, step: np.ndarray, motion: Motion, *, rigidity: bool
 ) -> Residuals:
-    """Warp the previous frame by the flow and by the camera's field, and compare both with `bgr`."""
+    """Warp the previous frame by the flow and by the camera's field, and compare both with this one."""
     count = len(superpixels)
     field = motion.camera.at(superpixels.centre).astype(np.float32)
     own = step - field
     if rigidity and motion.parallax.travel:
         field = motion.parallax.nearest_still(superpixels.centre, step.astype(np.float64)).astype(np.float32)
-    origin = warp(superpixels, bgr, motion.previous, motion.flow, field)
+        # A lane mark or a kerb seems not to stream past, only because its flow cannot be seen.
+        field += unmeasurable(superpixels, picture.grey, step - field)
+    origin = warp(superpixels, picture.bgr, motion.previous, motion.flow, field)
     inside = origin.inside
     if motion.watched is not None:
         # An overlay's edge holds back the flow beside it.

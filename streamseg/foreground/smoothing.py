@@ -8,6 +8,8 @@ from ..superpixels.graph import Superpixels
 
 _GREY_GAIN = 0.7
 """How much more lightness counts in a picture without colour."""
+_DARK = 10.0
+"""Added to L' where colour steps are weighed against it, so that noise in the black does not count."""
 _WEIGHT_FLOOR = 1e-9
 """Keeps a superpixel that is unlike all its neighbours from underflowing out of the system."""
 
@@ -20,12 +22,15 @@ def edge_weights(superpixels: Superpixels, contrast: float) -> np.ndarray:
 
 
 def lab_edge_weights(superpixels: Superpixels, contrast: float) -> np.ndarray:
-    """Eq. 1 on L'ab in hundreds, times the shared boundary's length. Shading parts an object less."""
+    """Eq. 1 on L'ab in hundreds, times the shared boundary's length. Shading parts an object less.
+
+    A step counts for more where the picture is darker than usual, or dark limbs would melt into shadow.
+    """
     weights = np.empty(len(superpixels.edges))
     # A grey picture has only lightness to tell things apart by, so that counts for more.
-    chroma = float(cv2.meanStdDev(superpixels.lab[:, None])[1][1:].sum())
-    rate = contrast / 100 * (1 + _GREY_GAIN / (1 + chroma**2))
-    _lab_weights(superpixels.edges, superpixels.lab, superpixels.contact, rate, weights)
+    means, spreads = cv2.meanStdDev(superpixels.lab[:, None])
+    rate = contrast / 100 * (1 + _GREY_GAIN / (1 + float(spreads[1:].sum()) ** 2))
+    _lab_weights(superpixels.edges, superpixels.lab, superpixels.contact, rate, means.item(0), weights)
     return weights
 
 
@@ -61,13 +66,13 @@ class Smoother:
 
 @kernel
 def _lab_weights(
-    edges: np.ndarray, lab: np.ndarray, contact: np.ndarray, rate: float, weights: np.ndarray
+    edges: np.ndarray, lab: np.ndarray, contact: np.ndarray, rate: float, usual: float, weights: np.ndarray
 ) -> None:
     for e in range(len(edges)):
         a, b = edges[e, 0], edges[e, 1]
-        distance = np.sqrt(
-            (lab[a, 0] - lab[b, 0]) ** 2 + (lab[a, 1] - lab[b, 1]) ** 2 + (lab[a, 2] - lab[b, 2]) ** 2
-        )
+        gain = np.float32(usual + _DARK) / (np.float32(0.5) * (lab[a, 0] + lab[b, 0]) + np.float32(_DARK))
+        chroma = (lab[a, 1] - lab[b, 1]) ** 2 + (lab[a, 2] - lab[b, 2]) ** 2
+        distance = np.sqrt((gain * (lab[a, 0] - lab[b, 0])) ** 2 + gain * chroma)
         weights[e] = contact[e] * np.exp(-np.float32(rate) * distance) + _WEIGHT_FLOOR
 
 

@@ -22,7 +22,7 @@ MOTION = {
 SHAPE = {
     "colour": 0.57,
     "place": 1.48,
-    "colour_nearby": 0.86,
+    "colour_nearby": 1.0,
     "outline": 0.44,
     "gate": 1.6,
     "change": 0.9,
@@ -37,7 +37,7 @@ SHAPE = {
 }
 """Whether it is part of something that moves."""
 
-PIXEL = {"belief": 0.92, "colour": 0.3, "change": 0.6, "bias": -1.0}
+PIXEL = {"belief": 0.92, "colour": 0.65, "change": 0.6, "bias": -1.0}
 """Whether a pixel is, where the background is unknown."""
 
 STEADY = {"colour": 0.8, "change": 1.9, "wide_change": 1.1, "bias": -7.4}
@@ -70,6 +70,7 @@ CONFIDENCE = {
 OBJECT = {
     "steady_change": 1.1,
     "strays": 0.7,
+    "rigid": -1.0,
     "outline": 1.2,
     "size": 0.9,
     "time": 0.7,
