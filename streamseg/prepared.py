@@ -40,7 +40,10 @@ class Prepared:
     config: Config
 
     @classmethod
-    def from_frame(cls, frame: np.ndarray, config: Config, *, copy: bool, tile: bool) -> "Prepared":
+    def from_frame(cls, frame: np.ndarray, config: Config, *, copy: bool, ahead: bool) -> "Prepared":
         frame = checked_frame(frame, copy=copy)
         picture = Picture.from_frame(frame, config.working_size)
-        return cls(frame, picture, Tiling.cut(picture, config) if tile else None, config)
+        if not ahead:
+            return cls(frame, picture, None, config)
+        _ = picture.cornerness
+        return cls(frame, picture, Tiling.cut(picture, config), config)

@@ -90,7 +90,7 @@ class Segmenter:
 
         Another thread may call this for the next frame while `update` runs. The array must stay unchanged.
         """
-        return Prepared.from_frame(frame, self.config, copy=False, tile=not self._repeating)
+        return Prepared.from_frame(frame, self.config, copy=False, ahead=not self._repeating)
 
     def update(
         self, frame: np.ndarray | Prepared, timestamp: float | None = None, *, copy: bool = True
@@ -102,9 +102,9 @@ class Segmenter:
         """
         self.stage_seconds, self._lap_start = {}, time.thread_time()
         if not isinstance(frame, Prepared):
-            frame = Prepared.from_frame(frame, self.config, copy=copy, tile=False)
+            frame = Prepared.from_frame(frame, self.config, copy=copy, ahead=False)
         elif frame.config is not self.config:  # Settings have changed since, or are another Segmenter's.
-            frame = Prepared.from_frame(frame.frame, self.config, copy=False, tile=False)
+            frame = Prepared.from_frame(frame.frame, self.config, copy=False, ahead=False)
         timeline, picture = self._timeline, frame.picture
         timeline.advance(timestamp)
         if self._last is not None and self._last.foreground.shape != picture.input_shape:

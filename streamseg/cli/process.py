@@ -10,9 +10,11 @@ import sys
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _HEAP_BLOCK = 32 << 20
 """Bytes: the largest block that glibc will take from the heap. A 4K frame fits."""
+_SMALL_BLOCK = 5 << 20
+"""Bytes: just too few for a 1080p frame."""
 
 
-def tune_for_streaming() -> None:
+def tune_for_streaming(*, video: bool = False) -> None:
     """Decoding, segmenting and writing have a thread each; pools inside them would only compete."""
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
@@ -32,8 +34,10 @@ def tune_for_streaming() -> None:
         # One heap for all threads, so that each reuses the frames that the others free.
         mallopt(_M_ARENA_MAX, 1)
         # A frame that is given back to the system costs a fault for each of its pages when it is next needed.
-        mallopt(_M_MMAP_THRESHOLD, _HEAP_BLOCK)
-        mallopt(_M_TRIM_THRESHOLD, 2 * _HEAP_BLOCK)
+        # Writing video keeps so many in flight that the holes they would leave in the heap matter more.
+        block = _SMALL_BLOCK if video else _HEAP_BLOCK
+        mallopt(_M_MMAP_THRESHOLD, block)
+        mallopt(_M_TRIM_THRESHOLD, 2 * block)
 
 
 def keep_ray_private() -> None:

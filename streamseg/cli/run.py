@@ -67,7 +67,7 @@ def run(
 
     With several sources, put {name} in each output's path.
     """
-    tune_for_streaming()
+    tune_for_streaming(video=bool(video))
     from ..batch import Batch, make_plans
     from ..sinks.base import is_stdout
     from ..sinks.outputs import Outputs
