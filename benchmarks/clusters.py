@@ -78,9 +78,9 @@ def detectors(data: Path) -> Rows:
     yield ["detector", "tracking", *shown, "detection, ms"]
     config = load_config()
     clip = camvid.find_clips(data / "camvid")[0]
-    pictures = [Picture.from_frame(frame, config.working_size) for _, frame, _ in clip.frames()]
     for (name, detect), tracking in itertools.product(DETECTORS.items(), ("flow", "lucas-kanade")):
         series = score(data, detector=name, tracking=tracking)
+        pictures = [Picture.from_frame(frame, config.working_size) for _, frame, _ in clip.frames()]
         start = time.process_time()
         for picture in pictures:
             detect(picture, config.point_threshold)

@@ -89,7 +89,7 @@ def _read_rtsp(video: Path, frames: int) -> float:
 
 
 def sources(setup: Setup) -> Iterator[Row]:
-    """`segment` with masks and clusters off. RTSP needs `mediamtx` on the path."""
+    """`segment` with only motion and superpixels on. RTSP needs `mediamtx` on the path."""
     frames = setup.count(90, 12)
     serve = [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", "--directory", str(setup.scratch)]
     with _server(lambda port: [*serve, str(port)]) as port:

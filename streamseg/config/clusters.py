@@ -56,9 +56,9 @@ class ClusterSettings(Settings):
     """Six steps: T_h. Neighbours whose HOOF similarity is above it merge."""
     colour_threshold: float = Field(15.0, ge=0, le=500)
     """Six steps: T_c. Neighbours whose L'ab distance is below it merge."""
-    hoof_distance: Literal["log", "hellinger", "angle"] = "hellinger"
+    hoof_distance: Literal["log", "hellinger", "angle"] = "log"
     """Six steps: the distance in Eq. 6, from Eq. 5's k: -ln k, the root of 1 - k, or arccos k."""
-    empty_hoof: Literal["unlike", "alike", "uniform"] = "alike"
+    empty_hoof: Literal["unlike", "alike", "uniform"] = "unlike"
     """Six steps: how a superpixel without moving points compares with others."""
 
 
