@@ -30,10 +30,10 @@ def test_warp_equals_bilinear_sampling():
         planes = [
             ndimage.map_coordinates(plane, (y, x), float, 1, "nearest") for plane in cv2.split(previous)
         ]
-        error = abs(np.dstack(planes) - bgr[::2, ::2]).sum(axis=2)
+        error = abs(np.rint(np.dstack(planes)) - bgr[::2, ::2]).sum(axis=2)
         seen = np.bincount(owners[inside], minlength=count)
         sums = np.bincount(owners[inside], error[inside], count)
-        assert errors == pytest.approx(sums / np.maximum(seen, 1), abs=1)
+        assert errors == pytest.approx(sums / np.maximum(seen, 1), rel=2e-3)
         shares.append(seen / np.bincount(owners.ravel()))
         landings.append(np.where(inside, np.floor(y + 0.5) * w + np.floor(x + 0.5), -1))
     assert found.inside == pytest.approx(np.minimum(*shares), abs=2e-3)
@@ -52,6 +52,7 @@ def test_values_are_carried_along_the_better_step_and_fade_on_another_colour():
     )
     assert right.carry(labels, values)[:, 0] == pytest.approx([2, 0, 4, 0], abs=0.2)
     assert mixed.carry(labels, values)[:, 0] == pytest.approx([1, 2, 4, 4], abs=0.01)
+    assert np.minimum(mixed.flow_error, mixed.field_error).tolist() == [0, 0, 0, 0]
 
 
 @pytest.mark.parametrize("weight", [0.01, 0.5, 4])
