@@ -134,13 +134,14 @@ def test_quantile_equals_numpy(seed):
         assert quantile(values, weights, float(share)) == expected
 
 
+@pytest.mark.parametrize("ridge", [0.0, 0.5])
 @pytest.mark.parametrize("size", [1, 3, 8])
-def test_solve_equals_numpy(size):
+def test_solve_equals_numpy(size, ridge):
     rng = np.random.default_rng(size)
     rows, sides = rng.normal(size=(20, size)), rng.normal(size=(size, 2))
     system = np.hstack([rows.T @ rows, sides])
-    solve(system)
-    assert system[:, size:] == pytest.approx(np.linalg.solve(rows.T @ rows, sides))
+    solve(system, ridge)
+    assert system[:, size:] == pytest.approx(np.linalg.solve(rows.T @ rows + ridge * np.eye(size), sides))
 
 
 def steps_back(points, depth, travel, turn=(0, 0, 0)):

@@ -116,8 +116,7 @@ class Background:
         _alignment_equations(self._view, self._model, system, tint)
         if tint[2] < 1e-3:
             return
-        system.flat[::10] += 1e-3 * system[1, 1]
-        solve(system)
+        solve(system, 1e-3 * system[1, 1])
         gain, offset, *shift = system[:, 8].tolist()
         self._model[:3] *= np.float32(1 + gain)
         self._model[:3] += np.array([offset, tint[0] / tint[2], tint[1] / tint[2]], np.float32)[:, None, None]

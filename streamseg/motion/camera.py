@@ -60,12 +60,14 @@ def terms(points: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
 
 
 @kernel
-def solve(system: np.ndarray) -> None:
+def solve(system: np.ndarray, ridge: float) -> None:
     """Solve a small positive definite system in place: the columns right of its square become the answers.
 
-    A call to LAPACK would cost more than the arithmetic, and a kernel could not make it without SciPy's copy.
+    `ridge` is first added to the diagonal. A call to LAPACK would cost more than the arithmetic.
     """
     size, width = system.shape
+    for pivot in range(size):
+        system[pivot, pivot] += ridge
     for pivot in range(size):
         inverse = 1 / max(system[pivot, pivot], 1e-30)
         for column in range(pivot, width):
@@ -119,7 +121,7 @@ def _find_consensus(
             for a in range(3):
                 for b in range(5):
                     system[a, b] += row[a] * (row[b] if b < 3 else table[b - 1, i])
-        solve(system)
+        solve(system, 0.0)
         votes = _count_votes(table, system, np.float32(tolerance))
         if votes > most:
             most = votes
@@ -154,7 +156,7 @@ def _refine(
         noise = max(_normal_equations(basis, steps, weights, coefficients, scale, system), _NOISE_FLOOR)
         for a in range(6):
             system[a, a] += prior[a] * noise**2
-        solve(system)
+        solve(system, 0.0)
         for a in range(6):
             coefficients[a, 0], coefficients[a, 1] = system[a, 6], system[a, 7]
         scale = 3 * noise

@@ -141,8 +141,7 @@ def _solve(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarra
     gram = (rows * weights) @ rows.T
     gram /= gram[0, 0]
     system = gram[:6].copy()
-    system.flat[::10] += _RIDGE
-    solve(system)
+    solve(system, _RIDGE)
     quadratic, (x, y) = system[:, 6:], gram[0, 1:3].tolist()
     depth = (gram[1, 1] + gram[2, 2] - x * x - y * y + 1e-3) ** -0.5
     unit = np.array([[1, 0, x * depth], [0, 1, y * depth], [0, 0, depth]])
