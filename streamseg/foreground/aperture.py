@@ -9,7 +9,7 @@ from ..superpixels.graph import Superpixels
 _LINE = 0.08
 """A direction that holds this share of a superpixel's squared gradient is half measurable."""
 _BLANK = 6.0
-"""So is one whose mean squared gradient is this, in grey levels per pixel."""
+"""So is one whose mean squared gradient is this, with gradients in grey levels per pixel."""
 
 
 def unmeasurable(superpixels: Superpixels, grey: np.ndarray, steps: np.ndarray) -> np.ndarray:
