@@ -17,13 +17,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from streamseg import Segmenter, StreamsegError, load_config, warm_up
+from streamseg.clusters.points import DETECTORS
 from streamseg.config import PRESETS
 from streamseg.evaluation import baselines, camvid, davis
 from streamseg.evaluation.camvid import MEASURES, TRACK_MEASURES
 from streamseg.evaluation.measures import known_mean
 from streamseg.evaluation.tables import markdown
-from streamseg.motion.points import DETECTORS
-from streamseg.picture import Picture
+from streamseg.frames.picture import Picture
 
 Rows = Iterator[list[Any]]
 PIXELS = np.s_[2::4, 2::4]

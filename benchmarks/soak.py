@@ -14,9 +14,9 @@ from pathlib import Path
 
 import cv2
 
-from streamseg.batch import Batch, make_plans
 from streamseg.cli.options import build_config
 from streamseg.config import Config
+from streamseg.running.batch import Batch, make_plans
 from streamseg.sinks.outputs import Outputs
 from streamseg.stream import split_settings
 

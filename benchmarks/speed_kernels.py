@@ -11,8 +11,8 @@ from sklearn.mixture import GaussianMixture
 from speed_setup import Row, Setup, figure, load
 
 from streamseg.evaluation.measures import jaccard
-from streamseg.foreground.mixtures import Mixture
-from streamseg.picture import Picture
+from streamseg.foreground.energy.mixtures import Mixture
+from streamseg.frames.picture import Picture
 from streamseg.superpixels.slic import slic, weighted_lab
 
 _COMPONENTS = 5

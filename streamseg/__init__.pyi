@@ -1,4 +1,3 @@
-from .batch import run as run
 from .clusters.result import Cluster as Cluster
 from .clusters.result import Clusters as Clusters
 from .config import Config as Config
@@ -8,10 +7,11 @@ from .errors import FrameError as FrameError
 from .errors import OutputError as OutputError
 from .errors import SourceError as SourceError
 from .errors import StreamsegError as StreamsegError
-from .job import Summary as Summary
 from .objects.result import MovingObject as MovingObject
 from .result import Result as Result
 from .result import Status as Status
+from .running.batch import run as run
+from .running.job import Summary as Summary
 from .segmenter import Segmenter as Segmenter
 from .sources import State as State
 from .stream import Stream as Stream

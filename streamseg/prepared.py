@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from .config import Config
-from .foreground.smoothing import Smoother, edge_weights, lab_edge_weights
-from .picture import Picture, checked_frame
+from .frames.picture import Picture, checked_frame
 from .superpixels.graph import Superpixels
 from .superpixels.slic import slic, weighted_lab
+from .superpixels.smoothing import Smoother, edge_weights, lab_edge_weights
 
 
 @dataclass(frozen=True, eq=False)

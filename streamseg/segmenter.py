@@ -13,14 +13,14 @@ from .clusters.result import Clusters
 from .config import Config, load_config
 from .errors import ConfigError
 from .foreground.masker import Masker
-from .motion.estimator import Motion, MotionEstimator
+from .frames.ignore import Zones
+from .frames.picture import Picture
+from .frames.timeline import Timeline
+from .geometry.estimator import Motion, MotionEstimator
 from .objects.result import Foreground
 from .objects.tracker import ObjectTracker
-from .picture import Picture
 from .prepared import Prepared, Tiling
 from .result import Layers, Result, Status
-from .timeline import Timeline
-from .zones import Zones
 
 _LIVE_SETTINGS = ("sensitivity", "min_size", "hold_time", "ignore", "ignore_mask")
 """What `configure` can change in the middle of a stream."""

@@ -10,8 +10,8 @@ import time
 import weakref
 from typing import Any, Self
 
+from ._support.install import warn_of_double_opencv
 from .config import Config, load_config
-from .install import warn_of_double_opencv
 from .result import Result
 from .segmenter import Segmenter
 from .sources import Frame, Health, Source, SourceOptions, State, open_reader

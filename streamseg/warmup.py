@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from .config import Config
-from .foreground.aperture import unmeasurable
-from .picture import Picture
+from .foreground.cues.aperture import unmeasurable
+from .frames.picture import Picture
 from .prepared import Tiling
 from .segmenter import Segmenter
 

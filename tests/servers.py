@@ -8,6 +8,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
+
 from media import BITS, av, eventually, number_of, numbered
 
 _CONFIG = """

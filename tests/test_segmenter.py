@@ -15,9 +15,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from patchwork import photograph
 
 import streamseg
+from patchwork import photograph
 from streamseg import ConfigError, FrameError, Segmenter, Status
 from streamseg.config import PRESETS
 from streamseg.evaluation.measures import jaccard

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from media import QUICK, eventually, number_of, numbered, segment, source_threads, write_video
 
 import streamseg
-from streamseg.handoff import Handoff
-from streamseg.install import warn_of_double_opencv
+from media import QUICK, eventually, number_of, numbered, segment, source_threads, write_video
+from streamseg._support.handoff import Handoff
+from streamseg._support.install import warn_of_double_opencv
 
 
 def test_a_file_gives_what_a_segmenter_gives_on_its_frames(tmp_path):

@@ -68,7 +68,7 @@ def run(
     With several sources, put {name} in each output's path.
     """
     tune_for_streaming(video=bool(video))
-    from ..batch import Batch, make_plans
+    from ..running.batch import Batch, make_plans
     from ..sinks.base import is_stdout
     from ..sinks.outputs import Outputs
     from ..sources.address import in_natural_order, is_image
@@ -116,7 +116,7 @@ def run(
         if ray:
             if ray == "local":
                 keep_ray_private()
-            from ..remote import join_cluster
+            from ..running.remote import join_cluster
 
             join_cluster(ray)
         batch = Batch.of(plans, ray=bool(ray), watch=watch)

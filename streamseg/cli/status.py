@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ..job import Summary
+from ..running.job import Summary
 from ..sources import State
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ..batch import Batch
 from ..errors import StreamsegError
-from ..job import Job, Summary
+from ..running.batch import Batch
+from ..running.job import Job, Summary
 from ..sinks import Sink
 from ..stream import Stream
 from .status import status_display

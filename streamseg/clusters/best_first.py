@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from .._support.jit import kernel
 from ..config import Config
-from ..jit import kernel
 from ..superpixels.graph import Superpixels
 from .cues import APART, CONTRAST, JUMP, LENGTH, LOOKS, TOGETHER
 

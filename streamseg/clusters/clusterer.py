@@ -3,9 +3,8 @@
 import numpy as np
 
 from ..config import Config
-from ..motion.tracks import Tracker
+from ..frames.picture import Picture, working_index
 from ..objects.result import Foreground
-from ..picture import Picture, working_index
 from ..superpixels.graph import Superpixels
 from . import cues
 from .best_first import merge_best_first
@@ -13,6 +12,7 @@ from .hoof import histories
 from .identity import Identities
 from .result import Clusters, Partition
 from .six_steps import coarse_superpixels, merge_in_order
+from .tracks import Tracker
 
 
 class Clusterer:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..jit import kernel
+from .._support.jit import kernel
 
 
 def histories(steps: np.ndarray, groups: np.ndarray, count: int, bins: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..picture import working_index
+from ..frames.picture import working_index
 from .hoof import histories, normalised
 
 

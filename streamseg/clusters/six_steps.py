@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..config import Config
-from ..picture import Picture
+from ..frames.picture import Picture
 from ..superpixels.graph import Superpixels
 from ..superpixels.slic import slic, weighted_lab
 from .hoof import similarity

@@ -12,9 +12,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import scale
 
+from ..clusters.points import PATTERN, dither_patterns
 from ..clusters.result import Clusters
-from ..motion.points import PATTERN, dither_patterns
-from ..picture import Picture
+from ..frames.picture import Picture
 
 COUNTS = (2, 3, 4, 5, 6, 8, 10, 14, 20, 30)
 """The numbers of clusters that k-means and EM try."""

@@ -11,7 +11,7 @@ import numpy as np
 from ..clusters.result import Clusters
 from ..config import Config
 from ..errors import ConfigError, SourceError
-from ..picture import Picture
+from ..frames.picture import Picture
 from ..segmenter import Segmenter
 from . import baselines as others
 from . import camvid_measures as measures

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..jit import kernel
+from .._support.jit import kernel
 
 _SCALE = 5.0
 """The factor that the official tools apply to the mean matching cost."""

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from ..jit import kernel
+from .._support.jit import kernel
 from ..superpixels.graph import Superpixels
-from .guided import guided_filter
-from .weights import PIXEL, STEADY
+from .cues.weights import PIXEL, STEADY
+from .energy.guided import guided_filter
 
 CERTAIN = 5.0
 """Log-odds are clipped here before they are filtered, so that a sure region does not swell."""

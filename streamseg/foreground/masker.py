@@ -6,20 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..config import Config
-from ..motion.estimator import Motion
+from ..frames.picture import Picture
+from ..geometry.estimator import Motion
 from ..motion.matches import read_at
-from ..picture import Picture
 from ..prepared import Tiling
 from ..superpixels.graph import Superpixels
-from . import weights
-from .background import Background
+from ..superpixels.smoothing import Smoother
+from .cues import weights
+from .cues.background import Background
+from .cues.motion_cues import MotionCues
+from .cues.palette import colour_bins
+from .cues.residuals import Residuals, measure
+from .cues.shape_cues import ShapeCues
 from .edges import CERTAIN, sharpen, soften
-from .motion_cues import MotionCues
 from .odds import Cues, probability, weigh
-from .palette import colour_bins
-from .residuals import Residuals, measure
-from .shape_cues import ShapeCues
-from .smoothing import Smoother
 
 _SENSITIVITY_RANGE = 4.0
 """Log-odds between the least and the greatest sensitivity."""
@@ -50,7 +50,7 @@ class Masker:
         self._background = Background(shape) if config.motion_cues and config.background_model else None
         self._energy = None
         if config.boundary_prior or config.mixtures or config.graph_cut:
-            from .energy import Energy  # SciPy and PyMaxflow are slow to import
+            from .energy.labelling import Energy  # SciPy and PyMaxflow are slow to import
 
             self._energy = Energy(config)
         self._labels = np.zeros(shape, np.int32)

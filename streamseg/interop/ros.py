@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ..errors import FrameError
-from ..picture import check_size
+from ..frames.picture import check_size
 from ..result import Result
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..jit import kernel
-from ..picture import Picture
+from .._support.jit import kernel
+from ..frames.picture import Picture
 
 _CELLS = 600
 """About how many grid cells cover a frame of 320x320 working pixels; each gives at most one corner."""

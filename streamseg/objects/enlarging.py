@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..jit import kernel
+from .._support.jit import kernel
 
 
 def enlarged(cover: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

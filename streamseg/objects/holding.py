@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from ..foreground.residuals import Residuals
-from ..motion.estimator import Motion
+from ..foreground.cues.residuals import Residuals
+from ..geometry.estimator import Motion
 from ..superpixels.graph import Superpixels
 from .track import Track
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from .._support.jit import kernel
 from ..foreground.masker import Evidence
-from ..jit import kernel
 from ..superpixels.graph import Superpixels
 
 

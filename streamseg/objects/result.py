@@ -7,8 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..jit import kernel
-from ..picture import working_index
+from .._support.jit import kernel
+from ..frames.picture import working_index
 from .enlarging import enlarged
 
 

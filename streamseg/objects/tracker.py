@@ -6,13 +6,13 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
+from .._support.jit import kernel
 from ..config import Config
-from ..foreground import weights
+from ..foreground.cues import weights
 from ..foreground.masker import Evidence
 from ..foreground.odds import weigh
-from ..jit import kernel
-from ..motion.estimator import Motion
-from ..picture import Picture
+from ..frames.picture import Picture
+from ..geometry.estimator import Motion
 from ..superpixels.graph import Superpixels
 from .holding import hold_still, restore_held
 from .pieces import Pieces

@@ -3,7 +3,7 @@
 import threading
 from contextlib import closing
 
-from ..handoff import Handoff
+from .._support.handoff import Handoff
 from ..result import Result
 from .base import Sink
 

@@ -9,7 +9,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from ..errors import SourceError
-from ..picture import MAX_PIXELS, check_size
+from ..frames.picture import MAX_PIXELS, check_size
 from .address import Address, Kind
 from .cameras import camera_format, device_attempts, find_camera
 from .options import SourceOptions

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from ..picture import check_size
+from ..frames.picture import check_size
 
 _BOTTOM_FIRST = (3, 5)
 """FFmpeg's field orders BB and BT."""

@@ -11,7 +11,7 @@ from itertools import chain
 import av
 
 from ..errors import SourceError
-from ..picture import check_size
+from ..frames.picture import check_size
 from .address import Address, Kind
 from .clock import Clock
 from .container import PIXEL_LIMIT, declared_frames, main_track, open_container

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from .._support.handoff import Handoff
 from ..errors import FrameError, SourceError
-from ..handoff import Handoff
 from .address import Address, Kind, Source, locate
 from .container import RefusedError
 from .decode import Connection

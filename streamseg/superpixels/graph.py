@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..jit import kernel
+from .._support.jit import kernel
 
 _MAX_NEIGHBOURS = 24
 """SLIC keeps a superpixel near its grid cell, so only the 5x5 cells around it can touch it in practice."""

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..jit import kernel
+from .._support.jit import kernel
 
 
 def weighted_lab(bgr: np.ndarray, lightness_weight: float) -> np.ndarray:

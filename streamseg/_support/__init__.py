@@ -1,0 +1,1 @@
+"""Small parts that belong to no stage: compiling, queues and numerics."""

@@ -1,0 +1,170 @@
+"""The rolling window of tracked points, topped up as points are lost."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from .._support.jit import kernel
+from ..config import Config
+from ..frames.picture import Picture
+from .points import DETECTORS
+
+_MAX_MISMATCH = 1.0
+"""Working pixels by which a point, tracked forward and back again, may miss its start."""
+_MAX_CHANGE = 40.0
+"""Grey levels by which the picture under a point may change in one step of the dense flow."""
+_CROWD = 2
+"""Points that a grid cell may hold. The youngest beyond that are dropped, which bounds their number."""
+_TOO_SMALL = 32
+"""A working picture whose short side is no longer than this has no room to track anything."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    """N points, oldest first."""
+
+    ids: np.ndarray
+    """int64 (N,), rising."""
+    positions: np.ndarray
+    """float32 (N, T_f + 1, 2) in working pixels, oldest first. A young point's first one is repeated."""
+    survival: float = 0.0
+    """The share of the previous frame's points that were followed into this one."""
+
+    @property
+    def steps(self) -> np.ndarray:
+        """float32 (N, T_f, 2): the flow of each point in each frame of the window."""
+        return self.positions[:, 1:] - self.positions[:, :-1]
+
+
+class Tracker:
+    """Follows points by pyramidal Lucas-Kanade or along the dense flow, and keeps them spread out."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._next_id = 1
+        self.restart()
+
+    def restart(self) -> None:
+        """Drop every point. Their ids are not used again."""
+        self._grey: np.ndarray | None = None
+        self._tracks = Tracks(np.zeros(0, np.int64), np.zeros((0, self._config.history + 1, 2), np.float32))
+
+    def update(self, picture: Picture, flow: np.ndarray) -> Tracks:
+        """Move the points into this frame and add new ones. `flow` leads back to the previous frame."""
+        config, grey = self._config, picture.grey
+        if self._grey is not None and self._grey.shape != grey.shape:
+            self.restart()
+        if min(grey.shape) <= _TOO_SMALL:
+            return self._tracks
+        old = self._tracks
+        moved, found = old.positions[:, -1].copy(), np.zeros(len(old.ids), np.bool_)
+        if self._grey is not None and len(moved):
+            if config.tracking == "flow":
+                _follow_flow(flow, self._grey, grey, old.positions, moved, found)
+            else:
+                moved, found = lucas_kanade(self._grey, grey, moved)
+        candidates = DETECTORS[config.detector](picture, config.point_threshold)
+
+        cell = (grey.size / config.point_cells) ** 0.5
+        crowd = np.zeros([max(1, round(side / cell)) for side in grey.shape], np.int32)
+        ids = np.empty(crowd.size * _CROWD, np.int64)
+        positions = np.empty((len(ids), config.history + 1, 2), np.float32)
+        kept, count = _refill(old.ids, old.positions, moved, found, candidates, flow, crowd, ids, positions)
+        ids[kept:count] = np.arange(self._next_id, self._next_id + count - kept)
+        self._next_id += count - kept
+        self._grey, self._tracks = grey, Tracks(ids[:count], positions[:count], kept / max(len(moved), 1))
+        return self._tracks
+
+
+def lucas_kanade(previous: np.ndarray, grey: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where float32 (N, 2) points went, and which of them can be tracked back to where they were."""
+    window = {"winSize": (15, 15), "maxLevel": 3}
+    moved, forward, _ = cv2.calcOpticalFlowPyrLK(previous, grey, points, None, **window)  # type: ignore[call-overload]
+    back, backward, _ = cv2.calcOpticalFlowPyrLK(grey, previous, moved, None, **window)  # type: ignore[call-overload]
+    return moved, (forward & backward).ravel().astype(bool) & (np.hypot(*(back - points).T) < _MAX_MISMATCH)
+
+
+@kernel
+def _sample(flow: np.ndarray, x: float, y: float) -> tuple[float, float]:
+    """Bilinear, with the border repeated."""
+    x, y = min(max(x, 0.0), flow.shape[1] - 1.001), min(max(y, 0.0), flow.shape[0] - 1.001)
+    left, top = int(x), int(y)
+    u = v = 0.0
+    for row in range(top, top + 2):
+        for column in range(left, left + 2):
+            weight = (1 - abs(x - column)) * (1 - abs(y - row))
+            u += weight * flow[row, column, 0]
+            v += weight * flow[row, column, 1]
+    return u, v
+
+
+@kernel
+def _follow_flow(
+    flow: np.ndarray,
+    previous: np.ndarray,
+    grey: np.ndarray,
+    positions: np.ndarray,
+    moved: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """Solve new + flow(new) = old by iteration, from where the point's last step would take it."""
+    h, w = grey.shape
+    for i in range(len(positions)):
+        old_x, old_y = np.float64(positions[i, -1, 0]), np.float64(positions[i, -1, 1])
+        x, y = 2 * old_x - positions[i, -2, 0], 2 * old_y - positions[i, -2, 1]
+        miss = 0.0
+        for _ in range(4):
+            u, v = _sample(flow, x, y)
+            miss = (x + u - old_x) ** 2 + (y + v - old_y) ** 2
+            x, y = old_x - u, old_y - v
+            if miss < 0.01:
+                break
+        moved[i, 0], moved[i, 1] = x, y
+        if miss < _MAX_MISMATCH**2 and 0 <= x <= w - 1 and 0 <= y <= h - 1:
+            before = np.float64(previous[int(old_y + 0.5), int(old_x + 0.5)])
+            found[i] = abs(grey[int(y + 0.5), int(x + 0.5)] - before) < _MAX_CHANGE
+
+
+@kernel
+def _refill(
+    old_ids: np.ndarray,
+    old_positions: np.ndarray,
+    moved: np.ndarray,
+    found: np.ndarray,
+    candidates: np.ndarray,
+    flow: np.ndarray,
+    crowd: np.ndarray,
+    ids: np.ndarray,
+    positions: np.ndarray,
+) -> tuple[int, int]:
+    """List the survivors, then each empty cell's first candidate. Return how many survive, and the total."""
+    h, w, _ = flow.shape
+    last = positions.shape[1] - 1
+    kept = count = 0
+    for i in range(len(moved) + len(candidates)):
+        new = i >= len(moved)
+        x, y = (
+            (candidates[i - len(moved), 0], candidates[i - len(moved), 1])
+            if new
+            else (moved[i, 0], moved[i, 1])
+        )
+        if not ((new or found[i]) and 0 <= x <= w - 1 and 0 <= y <= h - 1):
+            continue
+        row, column = int(y * crowd.shape[0] / h), int(x * crowd.shape[1] / w)
+        if crowd[row, column] >= (1 if new else _CROWD):
+            continue
+        crowd[row, column] += 1
+        if new:
+            u, v = _sample(flow, np.float64(x), np.float64(y))
+            for t in range(last):
+                positions[count, t, 0], positions[count, t, 1] = x + u, y + v
+        else:
+            for t in range(last):
+                for c in range(2):
+                    positions[count, t, c] = old_positions[i, t + 1, c]
+            ids[count] = old_ids[i]
+            kept += 1
+        positions[count, last, 0], positions[count, last, 1] = x, y
+        count += 1
+    return kept, count

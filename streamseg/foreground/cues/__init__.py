@@ -1,0 +1,1 @@
+"""The `default` preset's masks: measured cues, weighed by a fitted model."""

@@ -1,0 +1,1 @@
+"""The working picture, its time, and the parts of it that are watched."""

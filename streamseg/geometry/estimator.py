@@ -1,0 +1,154 @@
+"""How the picture moved since the previous frame, or why that cannot be told."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from .._support.jit import kernel
+from ..config.shared import SharedSettings
+from ..frames.picture import Picture
+from ..motion.flow import OpticalFlow
+from ..motion.matches import Matches, match_corners
+from .camera import Camera, fit_camera
+from .overlays import Overlays
+from .parallax import Parallax, fit_parallax
+
+_GOOD_MATCH = 0.4
+"""The quality from which a match counts as found again."""
+_MIN_MATCHES = 3
+_MIN_GOOD_SHARE = 0.06
+"""While fewer of the matches than this are good, the corners are noise."""
+_DOUBT = 0.15
+"""Below this share of good matches, the frame is blurred or shows another scene."""
+_SAME_SCENE = 0.55
+"""The correlation of coarse detail, after warping by the camera's motion, that tells the two apart."""
+_BLANK_VOTE = 0.05
+"""A cell without a corner votes this weakly for a camera at rest, so a lone object is not the camera."""
+_DRIVING_DENSITY = 2.0
+"""While the camera drives, corners are the main evidence, so this many times more are matched."""
+_EXPOSURE_STEP = 0.03
+"""A change in mean brightness above this share is undone before frames are compared."""
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """Everything that leads from the current picture back to the previous one, in working pixels."""
+
+    dt: float
+    previous: np.ndarray
+    """uint8 (h, w, 3): the previous picture at the current one's exposure."""
+    flow: np.ndarray
+    """float32 (h, w, 2)."""
+    matches: Matches
+    camera: Camera
+    homography: np.ndarray
+    """float64 (3, 3): the camera's field as a matrix."""
+    parallax: Parallax
+    watched: np.ndarray | None
+    """bool (h, w): false in ignore zones and on overlays. None when there are neither."""
+
+
+class MotionEstimator:
+    """Compares each picture with the one before it."""
+
+    def __init__(self, config: SharedSettings) -> None:
+        self._flow = OpticalFlow(config.flow_stride, config.flow_refinement)
+        self._previous: Picture | None = None
+        self._overlays = Overlays()
+        self._usual_share = 0.0
+        self._travelling = False
+        self.cut = False
+        """Whether the last picture showed another scene than the one before it."""
+
+    def update(self, picture: Picture, dt: float, moving: np.ndarray, watched: np.ndarray) -> Motion | None:
+        """Return None on a first picture, at a cut, and when there is nothing to follow.
+
+        `moving` is the previous picture's uint8 (h, w) belief, and `watched` is false in ignore zones.
+        """
+        previous, self._previous, self.cut = self._previous, picture, False
+        if previous is None:
+            self._overlays.update(picture.grey, np.eye(3), moving)
+            return None
+        bgr, grey = _same_exposure(previous, picture)
+        flow = self._flow.update(picture.grey, grey, dt)
+        matches = match_corners(picture, grey, flow, _DRIVING_DENSITY if self._travelling else 1.0)
+        share = np.count_nonzero(matches.quality > _GOOD_MATCH) / max(len(matches.quality), 1)
+        followed = self._usual_share > _MIN_GOOD_SHARE
+        self._usual_share += 0.2 * (share - self._usual_share) if followed else share - self._usual_share
+        if len(matches.quality) < _MIN_MATCHES or self._usual_share < _MIN_GOOD_SHARE:
+            return self._lose()
+
+        cells = len(matches.points) + len(matches.blanks)
+        points, steps = np.concatenate([matches.points, matches.blanks]), np.zeros((cells, 2))
+        steps[: len(matches.steps)] = matches.steps
+        votes, (weights, scenery) = np.empty(cells), np.empty((2, len(matches.steps)))
+        _weigh_matches(points, steps, matches.quality, moving, watched, votes, weights, scenery)
+        camera = fit_camera(points, steps, votes, picture.grey.shape)
+        homography = camera.homography()
+        if share < _DOUBT and _correlation(picture.grey, grey, homography) < _SAME_SCENE:
+            self.cut = followed and len(matches.quality) > len(matches.blanks) / 4
+            return self._lose()
+        if (overlays := self._overlays.update(picture.grey, homography, moving)) is not None:
+            watched = watched & ~overlays
+            weights *= matches.read(watched)
+        parallax = fit_parallax(camera, matches.points, matches.steps, weights, scenery)
+        self._travelling = bool(parallax.travel)
+        return Motion(
+            dt, bgr, flow, matches, camera, homography, parallax, None if watched.all() else watched
+        )
+
+    def _lose(self) -> Motion | None:
+        self._flow.forget()
+        self._usual_share = 0.0
+        return None
+
+
+def _correlation(grey: np.ndarray, previous: np.ndarray, homography: np.ndarray) -> float:
+    """How well the pictures agree in detail that is too coarse for motion blur to wipe out."""
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    warped = cv2.warpPerspective(
+        previous, homography, grey.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )
+    small = (
+        cv2.resize(image, (48, 32), interpolation=cv2.INTER_AREA).astype(np.float32)
+        for image in (grey, warped)
+    )
+    a, b = (image - cv2.blur(image, (9, 9)) for image in small)
+    return float((a * b).sum() / (np.sqrt((a * a).sum() * (b * b).sum()) + 1e-6))
+
+
+def _same_exposure(previous: Picture, picture: Picture) -> tuple[np.ndarray, np.ndarray]:
+    """The previous picture, in colour and grey, scaled if most of it has become brighter or darker."""
+    now, before = (cv2.blur(each.grey[::4, ::4], (5, 5))[::5, ::5] + 1.0 for each in (picture, previous))
+    low, gain, high = np.sort(now / before, axis=None)[np.array([1, 3, 5]) * now.size // 6]
+    if low < 1 + _EXPOSURE_STEP and high > 1 - _EXPOSURE_STEP:
+        return previous.bgr, previous.grey
+    return cv2.convertScaleAbs(previous.bgr, alpha=gain), cv2.convertScaleAbs(previous.grey, alpha=gain)
+
+
+@kernel
+def _weigh_matches(
+    points: np.ndarray,
+    steps: np.ndarray,
+    quality: np.ndarray,
+    moving: np.ndarray,
+    watched: np.ndarray,
+    votes: np.ndarray,
+    weights: np.ndarray,
+    scenery: np.ndarray,
+) -> None:
+    """Fill `votes` for the camera's fit, matches first and then blanks, and the others for the parallax."""
+    h, w = moving.shape
+    for i in range(len(points)):
+        x, y = points[i, 0], points[i, 1]
+        # The top and the sides show the scene. People frame their subject in the middle and at the bottom.
+        outer = 0.1 + math.exp(-7 * min(min(x / w, 1 - x / w), min(y / h, 1.08 - y / h)))
+        vote = _BLANK_VOTE * watched[int(y), int(x)]
+        if i < len(quality):
+            trust = watched[int(y), int(x)] * (
+                1.05 - moving[int(y + steps[i, 1]), int(x + steps[i, 0])] / 255
+            )
+            vote, weights[i], scenery[i] = math.sqrt(quality[i]) * trust, quality[i] * trust, outer**2
+        votes[i] = vote * outer + 1e-9

@@ -1,0 +1,1 @@
+"""Sources joined to outputs, on threads or on Ray."""

@@ -1,0 +1,89 @@
+"""The same jobs on a Ray cluster: one actor for each source."""
+
+import dataclasses
+import logging
+import threading
+from pathlib import Path
+from typing import Any
+
+from ..errors import ConfigError, OutputError
+from ..sinks.base import is_stdout
+from ..sources import State
+from ..sources.address import Address, Kind
+from .batch import Plan
+from .job import Summary
+
+try:
+    import ray
+except ImportError:
+    raise ConfigError("Ray is not installed: pip install 'streamseg[ray]'") from None
+
+_POLL = 0.2
+
+
+def join_cluster(address: str) -> None:
+    """Connect this process to Ray. The address `local` starts a cluster that ends with it."""
+    try:
+        ray.init(
+            address, include_dashboard=False if address == "local" else None, logging_level=logging.ERROR
+        )
+    except (ConnectionError, ValueError) as error:
+        raise ConfigError(f"cannot join the Ray cluster: {str(error).splitlines()[0]}") from None
+
+
+def cluster_cores() -> int:
+    if not ray.is_initialized():
+        raise ConfigError("call ray.init() first, to say which cluster to use")
+    return max(int(ray.cluster_resources().get("CPU", 1)), 1)
+
+
+class _Actor:
+    """Failures come back inside the summary, so Ray has no traceback or argument to log."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._job = plan.job()
+
+    def run(self) -> Summary:
+        return self._job.run()
+
+    def poll(self, stop: bool) -> Summary:
+        if stop:
+            self._job.stop()
+        return self._job.summary()
+
+
+class RemoteJob:
+    """Stands in for a `Job` that runs on some node. Paths must mean the same there as here."""
+
+    def __init__(self, plan: Plan) -> None:
+        piped = isinstance(plan.source, Address) and plan.source.kind is Kind.PIPE
+        if piped or any(map(is_stdout, plan.outputs.targets.values())):
+            raise OutputError("a job on Ray cannot use stdin or stdout")
+        config = plan.config
+        if config.ignore_mask:
+            config = config.model_copy(update={"ignore_mask": config.ignore_mask.absolute()})
+        self._plan = dataclasses.replace(plan, config=config, outputs=plan.outputs.inside(Path.cwd()))
+        self._summary = Summary(plan.name)
+        self._stop = threading.Event()
+
+    def run(self) -> Summary:
+        if self._stop.is_set():
+            return self._summary
+        # A camera cannot queue for a core, so it reserves none and is spread over the nodes instead.
+        needs: dict[str, Any] = {"num_cpus": int(self._plan.can_wait), "scheduling_strategy": "SPREAD"}
+        try:
+            actor: Any = ray.remote(_Actor).options(max_concurrency=2, **needs).remote(self._plan)
+            done = actor.run.remote()
+            while not ray.wait([done], timeout=_POLL)[0]:
+                self._summary = ray.get(actor.poll.remote(self._stop.is_set()))
+            self._summary = ray.get(done)
+        except (ray.exceptions.RayError, TypeError) as error:
+            self._summary.state = State.FAILED
+            self._summary.error = f"{self._plan.name} could not run on Ray: {type(error).__name__}"
+        return self._summary
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def summary(self) -> Summary:
+        return self._summary

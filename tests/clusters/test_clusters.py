@@ -1,0 +1,155 @@
+"""What a Segmenter's clusters promise, on generated footage."""
+
+import functools
+import itertools
+import pickle
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from footage import BALL, FIXED, PAN, film, watch
+from streamseg import Segmenter
+from streamseg.config import PRESETS
+from streamseg.evaluation import camvid_measures as measures
+from streamseg.evaluation.measures import jaccard
+
+
+@functools.cache
+def run(preset, masks=True):
+    return watch(film([BALL], PAN, 0.7), preset=preset, masks=masks)
+
+
+def best_cluster(result, truth):
+    regions = result.clusters.regions
+    return max(result.clusters.summaries, key=lambda cluster: jaccard(regions == cluster.id, truth))
+
+
+def check_consistency(clusters, history=3):
+    count, (height, width) = len(clusters.ids), clusters.shape
+    assert clusters.points.dtype == clusters.trails.dtype == np.float32
+    assert clusters.trails.shape == (count, history, 2)
+    assert clusters.regions.shape == (height, width)
+    assert np.isfinite(clusters.trails).all()
+    assert len(set(clusters.ids)) == count
+    np.testing.assert_array_equal(clusters.trails[:, -1], clusters.points)
+    np.testing.assert_array_equal(measures.at_points(clusters.regions, clusters.points), clusters.labels)
+    assert [cluster.id for cluster in clusters.summaries] == sorted(set(clusters.labels))
+    for cluster in clusters.summaries:
+        points = clusters.points[clusters.labels == cluster.id]
+        x0, y0, x1, y1 = cluster.box
+        assert cluster.size == len(points)
+        assert cluster.centroid == pytest.approx(points.mean(axis=0), abs=0.01)
+        assert 0 <= x0 < x1 <= width
+        assert 0 <= y0 < y1 <= height
+        assert ((points >= (x0, y0)) & (points < (x1, y1))).all()
+        assert cluster.hoof.shape == (history, 30)
+        assert set(cluster.hoof.sum(axis=1).round(3)) <= {0, 1}
+        assert np.isfinite(cluster.velocity).all()
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_points_regions_and_summaries_agree(preset):
+    for _, result in run(preset)[::5]:
+        assert len(result.clusters.points) > 100
+        check_consistency(result.clusters)
+
+
+@settings(derandomize=True, max_examples=20, deadline=None)
+@given(
+    st.sampled_from(PRESETS), st.integers(1, 300), st.integers(1, 300), st.integers(1, 5), st.integers(1, 9)
+)
+def test_any_size_and_texture_gives_consistent_clusters(preset, width, height, history, grain):
+    segmenter = Segmenter(preset, history=history, masks=False, working_size=96, superpixels=200)
+    noise = np.random.default_rng(width).integers(
+        0, 256, (height // grain + 1, width // grain + 1, 3), np.uint8
+    )
+    for step in range(3):
+        frame = np.roll(cv2.resize(noise, (width, height)), 2 * step, axis=1)
+        check_consistency(segmenter.update(frame).clusters, history)
+
+
+@pytest.mark.parametrize("preset", ["default", "fast"])
+def test_clusters_are_few_spread_out_and_steady(preset):
+    found = [result.clusters for _, result in run(preset)]
+    assert all(2 < len(np.unique(clusters.regions)) <= 40 for clusters in found)
+    assert min(map(measures.coverage, found)) > 0.6
+    lasting = [measures.survival_and_constancy(*pair) for pair in itertools.pairwise(found)]
+    assert (np.mean(lasting, axis=0) > 0.9).all()
+
+
+@pytest.mark.parametrize("preset", ["default", "fast"])
+def test_a_moving_thing_is_one_lasting_cluster_on_its_object(preset):
+    ids = set()
+    for shot, result in run(preset)[-8:]:
+        ball = best_cluster(result, shot.mask)
+        ids.add(ball.id)
+        assert jaccard(result.clusters.regions == ball.id, shot.mask) > 0.7
+        assert ball.object_id == np.median(result.labels[shot.mask]) > 0
+        assert max(result.clusters.summaries, key=lambda cluster: cluster.size).object_id is None
+    assert len(ids) == 1
+
+
+def test_a_pan_shows_in_each_clusters_velocity_and_hoof():
+    texture = film([], FIXED, 0.1, (700, 400))[0].frame
+    segmenter = Segmenter(masks=False)
+    for step in range(5):
+        clusters = segmenter.update(texture[2 * step :][:360, 6 * step :][:, :640], step / 10).clusters
+    largest = max(clusters.summaries, key=lambda cluster: cluster.size)
+    assert largest.velocity == pytest.approx((-60, -20), abs=4)
+    assert largest.hoof.argmax(axis=1).tolist() == [16] * 3, "198 degrees, in bins of 12"
+
+
+def test_motion_alone_parts_a_thing_from_a_background_of_its_own_texture():
+    noise = np.random.default_rng(0).integers(0, 256, (100, 80), np.uint8)
+    texture = cv2.resize(noise, (240, 300), interpolation=cv2.INTER_CUBIC)
+
+    def fit(**settings):
+        segmenter = Segmenter(masks=False, superpixels=800, **settings)
+        for step in range(8):
+            frame, truth = texture[:180].copy(), np.zeros((180, 240), bool)
+            truth[50:130, 40 + 3 * step :][:, :80] = True
+            frame[truth] = texture[200:280, :80].ravel()
+            result = segmenter.update(frame)
+        return jaccard(result.clusters.regions == best_cluster(result, truth).id, truth)
+
+    assert fit() > 0.5 > fit(merge_motion=0, merge_hoof=0)
+
+
+def test_grain_alone_parts_two_still_surfaces():
+    y, x = np.mgrid[:160, :240]
+    stripes = 128 + 40 * np.sin(1.5 * np.where(x < 120, x, y))
+    result = Segmenter(superpixels=400).update(np.random.default_rng(0).normal(stripes, 3).astype(np.uint8))
+    assert jaccard(result.clusters.regions == best_cluster(result, x < 120).id, x < 120) > 0.9
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_black_flat_and_tiny_frames_have_no_points(preset):
+    tiny = np.random.default_rng(0).integers(0, 256, (20, 24, 3), np.uint8)
+    for frame in (np.zeros((90, 120), np.uint8), np.full((90, 120, 3), (9, 200, 77), np.uint8), tiny):
+        segmenter = Segmenter(preset)
+        for _ in range(2):
+            clusters = segmenter.update(frame).clusters
+            assert (len(clusters.points), clusters.summaries, clusters.regions.any()) == (0, (), False)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_pickled_copy_goes_on_alike_whatever_is_done_to_results(preset):
+    segmenter = Segmenter(preset, masks=False)
+    for shot, expected in run(preset, False)[:6]:
+        clusters = segmenter.update(shot.frame, shot.timestamp).clusters
+        for name in ("points", "labels", "ids", "trails", "regions"):
+            np.testing.assert_array_equal(getattr(clusters, name), getattr(expected.clusters, name))
+            getattr(clusters, name)[:] = 0
+        segmenter = pickle.loads(pickle.dumps(segmenter))
+
+
+def test_ids_are_not_used_again_after_a_restart():
+    segmenter, frame = Segmenter(masks=False), run("default")[0][0].frame
+    before = segmenter.update(frame).clusters
+    segmenter.restart()
+    after = segmenter.update(frame).clusters
+    assert after.ids.min() > before.ids.max()
+    assert after.regions.min() > before.regions.max()

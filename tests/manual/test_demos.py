@@ -1,0 +1,185 @@
+"""Each script in demos/, run on the built-in scene."""
+
+import json
+import os
+import runpy
+import select
+import signal
+import subprocess
+import sys
+import sysconfig
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import MagicMock
+
+import av
+import cv2
+import numpy as np
+import pytest
+from rosbags.rosbag2 import Reader, Writer
+
+import streamseg
+from made_results import boxes_result
+from media import ffmpeg, ffmpeg_command, program
+from ros_messages import IMAGE, TYPES, image_message
+from scene_files import write_scene
+from servers import Rtsp
+from streamseg import Status
+from streamseg.evaluation.measures import jaccard
+from streamseg.scene import Camera, Scene, Thing
+
+DEMOS = Path(__file__).parents[2] / "demos"
+SIZE = (426, 240)
+CROSSING = Scene(SIZE, duration=2, camera=Camera(), things=[Thing("ball", 0.3, (0.15, 0.7), (0.35, 0))])
+"""A ball whose centre passes 0.4 of the width at 0.71 s, and 0.6 at 1.29 s."""
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory):
+    return write_scene(tmp_path_factory.mktemp("demos") / "a clip.mp4", CROSSING)
+
+
+def run(script, *arguments):
+    done = subprocess.run(
+        [sys.executable, DEMOS / script, *arguments], capture_output=True, text=True, timeout=120
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+def decode(path):
+    with av.open(path) as container:
+        return [frame.to_ndarray(format="bgr24") for frame in container.decode(video=0)]
+
+
+def test_webcam_gives_an_address_and_announces_the_ball(clip):
+    address, *news = run("webcam.py", clip, "--port", "0")
+    assert address.startswith("Open http://127.0.0.1:")
+    assert news[0].endswith("object 1 appeared")
+
+
+def test_zone_events_come_when_the_ball_crosses(clip):
+    enter, leave = map(json.loads, run("zone_events.py", clip, "--zone", "0.4", "0", "0.6", "1"))
+    assert (enter["event"], leave["event"], enter["id"]) == ("enter", "leave", leave["id"])
+    assert (enter["timestamp"], leave["timestamp"]) == pytest.approx((0.71, 1.34), abs=0.12)
+
+
+def test_zone_events_come_from_an_rtsp_camera(clip, tmp_path):
+    camera = Rtsp(program("mediamtx", "STREAMSEG_MEDIAMTX"), tmp_path)
+    publish = ffmpeg_command(
+        "-nostdin", "-re", "-stream_loop", -1, "-i", clip, "-c", "copy", "-rtsp_transport", "tcp"
+    )
+    with ExitStack() as stack:
+        stack.callback(camera.stop)
+        camera.start()
+        camera.publisher = subprocess.Popen([*publish, "-f", "rtsp", camera.url()])
+        streamseg.segment(camera.url(), wait=True, retries=10, max_frames=1).read()
+        command = [sys.executable, DEMOS / "zone_events.py", "env:CAMERA"]
+        demo = subprocess.Popen(command, env=os.environ | {"CAMERA": camera.url()}, stdout=subprocess.PIPE)
+        stack.enter_context(demo)
+        stack.callback(demo.kill)
+        assert select.select([demo.stdout], [], [], 60)[0]
+        assert json.loads(demo.stdout.readline())["event"] == "enter"
+        demo.send_signal(signal.SIGINT)
+        assert demo.wait(20) == 0
+
+
+def test_ffmpeg_pipe_keeps_every_frame_and_the_sound(clip, tmp_path):
+    source, output = tmp_path / "sound.mp4", tmp_path / "out put.mp4"
+    ffmpeg("-i", clip, "-f", "lavfi", "-i", "sine=d=2", "-c:v", "copy", source)
+    path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+    subprocess.run(
+        [DEMOS / "ffmpeg_pipe.sh", source, output], check=True, env=os.environ | {"PATH": path}, timeout=120
+    )
+    frames, shot = decode(output), CROSSING.at(1.5)
+    change = cv2.absdiff(frames[45], shot.frame)
+    assert len(frames) == 60
+    assert change[shot.mask].mean() > 20 > 8 > change[~shot.mask].mean()
+    with av.open(output) as container:
+        assert len(container.streams.audio) == 1
+
+
+def test_blur_leaves_only_the_ball_sharp(clip, tmp_path):
+    run("blur_background.py", clip, tmp_path / "blurred.mp4")
+    blurred, original = (
+        np.abs(cv2.Laplacian(decode(path)[45], cv2.CV_32F)) for path in (tmp_path / "blurred.mp4", clip)
+    )
+    ball = CROSSING.at(1.5).mask
+    assert blurred[ball].mean() > 0.6 * original[ball].mean()
+    assert blurred[~ball].mean() < 0.3 * original[~ball].mean()
+
+
+def test_robot_goes_past_a_crossing_ball_and_brakes_when_the_camera_falls_silent(clip):
+    video = ffmpeg("-i", clip, "-c:v", "rawvideo", "-f", "nut", "-")
+    command = [sys.executable, DEMOS / "robot_brake.py", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as robot:
+        robot.stdin.write(video)
+        robot.stdin.flush()
+        lines = (line.decode().strip() for line in robot.stdout)
+        before = []
+        while "GO" not in before and "object" not in "".join(before):
+            before.append(next(lines))
+        assert before[-2:] == ["BRAKE: cannot tell (warming_up)", "GO"]
+        assert next(lines) == "BRAKE: the camera is silent"
+        robot.stdin.close()
+        assert list(lines)[-1] == "BRAKE: stopped"
+
+
+def test_robot_brakes_for_an_object_that_comes_closer(tmp_path):
+    walker = Thing("ball", 0.16, (0.4, 0.62), (0.05, -0.03), depth=3.5)
+    scene = Scene(SIZE, duration=1.5, camera=Camera(forward=1.3), things=[walker], props=False)
+    commands = run("robot_brake.py", write_scene(tmp_path / "closer.mp4", scene))
+    assert commands[-2].endswith("approaches")
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [({"status": status}, "cannot tell") for status in Status if not status.known] + [({"age": 1.0}, "old")],
+)
+def test_robot_brakes_at_once_when_blind_and_waits_before_going_on(change, words):
+    driver = runpy.run_path(DEMOS / "robot_brake.py")["Driver"]()
+    clear = boxes_result({})
+    commands = [
+        driver.decide(replace(clear, timestamp=step / 4, **(change if step == 3 else {})))
+        for step in range(7)
+    ]
+    assert [command == "GO" for command in commands] == [False, False, True, False, False, False, True]
+    assert words in commands[3]
+
+
+def camera_messages():
+    return [image_message(shot.frame[..., ::-1], "rgb8", 2, shot.timestamp) for shot in list(CROSSING)[:25]]
+
+
+def assert_masks_follow_the_ball(masks, images):
+    assert [mask.header for mask in masks] == [image.header for image in images]
+    assert jaccard(masks[-1].data.reshape(SIZE[::-1]) > 0, CROSSING.at(24 / 30).mask) > 0.6
+
+
+def test_ros_bag_is_read_and_written(tmp_path):
+    images = camera_messages()
+    with Writer(tmp_path / "in", version=8) as writer:
+        connection = writer.add_connection("/camera/image_raw", IMAGE, typestore=TYPES)
+        for received, image in enumerate(images):
+            writer.write(connection, received, TYPES.serialize_cdr(image, IMAGE))
+    run("ros_bag.py", tmp_path / "in", tmp_path / "out")
+    with Reader(tmp_path / "out") as reader:
+        assert [topic.msgcount for topic in reader.topics.values()] == [25] * 3
+        records = reader.messages(reader.topics["/streamseg/mask"].connections)
+        assert_masks_follow_the_ball([TYPES.deserialize_cdr(data, IMAGE) for *_, data in records], images)
+
+
+def test_ros_node_publishes_masks_through_a_stand_in_for_rclpy(monkeypatch):
+    ros, images, publishers = MagicMock(String=TYPES.types["std_msgs/msg/String"]), camera_messages(), {}
+    for module in ("rclpy", "rclpy.qos", "sensor_msgs.msg", "std_msgs.msg"):
+        monkeypatch.setitem(sys.modules, module, ros)
+    node = ros.create_node.return_value
+    node.declare_parameter.return_value.value = "default"
+    node.create_publisher = lambda _, topic, depth: publishers.setdefault(topic, MagicMock())
+    ros.spin = lambda _: [node.create_subscription.call_args.args[2](image) for image in images]
+    runpy.run_path(DEMOS / "ros_node.py", run_name="__main__")
+    assert_masks_follow_the_ball(
+        [call.args[0] for call in publishers["~/mask"].publish.call_args_list], images
+    )
+    assert publishers["~/status"].publish.call_args.args[0].data == "moving"

@@ -1,0 +1,103 @@
+"""Several sources in one call, here and on Ray."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import cv2
+import pytest
+
+import streamseg
+from media import QUICK, QUICK_ARGS, numbered, records, write_video
+from servers import Http, free_port
+
+
+@pytest.fixture
+def clips(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("other").mkdir()
+    return [write_video(name, count) for name, count in (("a.mp4", 12), ("other/a.mp4", 9), ("b.mp4", 15))]
+
+
+def test_each_source_gives_what_it_gives_alone(clips):
+    Path("bad.mp4").write_text("not a video")
+    summaries = streamseg.run([*clips, "bad.mp4"], jsonl="{name}.jsonl", points=True, **QUICK)
+    assert [(s.frames, s.state) for s in summaries] == [
+        (12, "ended"),
+        (9, "ended"),
+        (15, "ended"),
+        (0, "failed"),
+    ]
+    assert "bad.mp4" in summaries[-1].error
+    for clip, name in zip(clips, ("a-1", "a-2", "b"), strict=True):
+        streamseg.run(clip, jsonl="alone.jsonl", points=True, overwrite=True, **QUICK)
+        assert Path(f"{name}.jsonl").read_bytes() == Path("alone.jsonl").read_bytes()
+
+
+def test_a_list_of_images_is_one_source(tmp_path):
+    paths = [tmp_path / f"{number}.png" for number in range(3)]
+    for number, path in enumerate(paths):
+        cv2.imwrite(str(path), numbered(number))
+    assert [summary.frames for summary in streamseg.run(paths, **QUICK)] == [3]
+
+
+def test_masks_as_a_bool_is_the_setting(clips):
+    streamseg.run(clips[0], jsonl="a.jsonl", masks=False, **QUICK)
+    assert {line["status"] for line in records(Path("a.jsonl").read_bytes())} == {"masks_off"}
+
+
+def test_more_cameras_than_cores_all_run_at_once(clips, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    with Http() as server:
+        streamseg.run([f"{server.url}/camera"] * 3, masks="{name}", max_frames=15, **QUICK)
+    spans = [sorted(path.stat().st_mtime for path in folder.iterdir()) for folder in Path().glob("127*")]
+    assert len(spans) == 3
+    assert max(span[0] for span in spans) < min(span[-1] for span in spans)
+
+
+@pytest.mark.parametrize(
+    ("outputs", "cause"),
+    [({"jsonl": "all.jsonl"}, "{name}"), ({"jsonl": "-"}, "stdout"), ({"video": "{name}.mp4"}, "input")],
+)
+def test_outputs_that_would_collide(clips, outputs, cause):
+    with pytest.raises(streamseg.OutputError, match=cause):
+        streamseg.run(clips, overwrite=True, **outputs, **QUICK)
+
+
+_ON_RAY = """
+import subprocess, sys, ray
+cluster = ray.init("local", num_cpus=2, include_dashboard=False,
+                   object_store_memory=80_000_000, _temp_dir=sys.argv[1])
+command = [sys.executable, "-m", "streamseg", "run", "--ray", cluster.address_info["address"], *sys.argv[2:]]
+sys.exit(subprocess.call(command))
+"""
+
+
+def test_ray_gives_the_same_results_and_logs_no_password(clips, tmp_path):
+    pytest.importorskip("ray")
+    # Even with usage reports off, Ray asks cloud metadata servers where it runs, unless it finds this file.
+    Path("ray_bootstrap_config.yaml").write_text("{}")
+    private = {
+        "HOME": str(tmp_path),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On every system, this binds Ray to loopback.
+        "CAMERA": f"rtsp://admin:hunter2@127.0.0.1:{free_port()}/cam",
+    }
+    streamseg.run(clips, jsonl="{name}.here", points=True, **QUICK)
+    # Ray's sockets need a short path.
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = [folder, *clips, "env:CAMERA", "--jsonl", "{name}.there", "--points", *QUICK_ARGS]
+        done = subprocess.run(
+            [sys.executable, "-c", _ON_RAY, *arguments],
+            env=os.environ | private,
+            capture_output=True,
+            timeout=240,
+        )
+        logs = [path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()]
+    assert (done.returncode, b"Connection refused" in done.stderr) == (1, True), done.stderr
+    for name in ("a-1", "a-2", "b"):
+        assert records(Path(f"{name}.there").read_bytes()) == records(Path(f"{name}.here").read_bytes())
+    assert logs
+    assert not any(b"hunter2" in text for text in (done.stdout, done.stderr, *logs))
