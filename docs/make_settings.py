@@ -7,13 +7,14 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from streamseg import load_config
-from streamseg.config import PRESETS, clusters, energy, masks, shared
+from streamseg.config import PRESETS, clusters, energy, masks, shared, zones
 
 PAGE = Path(__file__).with_name("settings.md")
 MARK = "<!-- make_settings.py writes the rest of this page. -->\n"
 GROUPS = {
     "Shared stages": shared.SharedSettings,
     "Masks and objects": masks.MaskSettings,
+    "Events": zones.ZoneSettings,
     "Boundary-aware flow": energy.EnergySettings,
     "Points and clusters": clusters.ClusterSettings,
 }

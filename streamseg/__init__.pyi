@@ -7,6 +7,8 @@ from .errors import FrameError as FrameError
 from .errors import OutputError as OutputError
 from .errors import SourceError as SourceError
 from .errors import StreamsegError as StreamsegError
+from .events.result import Counts as Counts
+from .events.result import Event as Event
 from .objects.result import MovingObject as MovingObject
 from .result import Result as Result
 from .result import Status as Status

@@ -1,12 +1,13 @@
 """What a Segmenter says about one frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .clusters.result import Clusters
+from .events.result import Counts, Event
 from .foreground.odds import probability
 from .objects.result import Foreground, MovingObject
 
@@ -78,6 +79,10 @@ class Result:
     """Whether this is the first result after a lost connection."""
     pixel_aspect: float = 1.0
     """A pixel's width over its height on display; not 1 for anamorphic video."""
+    events: tuple[Event, ...] = ()
+    """The episodes and visits that began or ended, and the lines that were crossed."""
+    counts: Counts = field(default_factory=Counts)
+    """Totals of the events so far."""
 
     @property
     def mask(self) -> np.ndarray:

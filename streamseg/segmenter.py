@@ -12,6 +12,7 @@ from .clusters.clusterer import Clusterer
 from .clusters.result import Clusters
 from .config import Config, load_config
 from .errors import ConfigError
+from .events.detector import EventDetector
 from .foreground.masker import Masker
 from .frames.ignore import Zones
 from .frames.picture import Picture
@@ -22,7 +23,16 @@ from .objects.tracker import ObjectTracker
 from .prepared import Prepared, Tiling
 from .result import Layers, Result, Status
 
-_LIVE_SETTINGS = ("sensitivity", "min_size", "hold_time", "ignore", "ignore_mask")
+_LIVE_SETTINGS = (
+    "sensitivity",
+    "min_size",
+    "hold_time",
+    "ignore",
+    "ignore_mask",
+    "zones",
+    "lines",
+    "episode_gap",
+)
 """What `configure` can change in the middle of a stream."""
 _WARM = 3
 """Frames of motion after which an empty mask means that nothing moves."""
@@ -61,7 +71,7 @@ class Segmenter:
         self.reset()
 
     def configure(self, **settings: Any) -> None:
-        """Change `sensitivity`, `min_size`, `hold_time`, `ignore` or `ignore_mask`, keeping the objects."""
+        """Change a threshold like `sensitivity`, or areas like `ignore` and `zones`, keeping the objects."""
         config = load_config(self.config, **settings)
         if fixed := [key for key in settings if key not in _LIVE_SETTINGS]:
             raise ConfigError(
@@ -77,6 +87,7 @@ class Segmenter:
         self._timeline = Timeline(self.config.fps)
         self._objects = ObjectTracker(self.config)
         self._clusterer = Clusterer(self.config)
+        self._events = EventDetector()
         self.restart()
 
     def restart(self) -> None:
@@ -120,7 +131,11 @@ class Segmenter:
         camera = np.eye(3) if repeats else last.camera
         # The result gets its own arrays, so that nothing the caller does to it reaches the next one.
         parts = last.clusters.copy(), replace(last.foreground), last.layers.read_only()
-        return Result(timeline.index, timeline.timestamp, frame.frame, last.status, camera, *parts)
+        result = Result(timeline.index, timeline.timestamp, frame.frame, last.status, camera, *parts)
+        events, counts = self._events.update(
+            result.objects, result.timestamp, picture.input_shape, self.config, known=result.status.known
+        )
+        return replace(result, events=events, counts=counts)
 
     def _segment(self, picture: Picture, tiling: Tiling | None, dt: float) -> Result:
         config, shape = self.config, picture.grey.shape

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError, field_validator
 
 from ..errors import ConfigError
-from . import clusters, energy, masks, shared
+from . import clusters, energy, masks, shared, zones
 from .file import from_home, read_settings
 
 PRESETS = ("default", "fast", "paper")
@@ -20,7 +20,13 @@ _POLYGONS = (
 )
 
 
-class Config(clusters.ClusterSettings, energy.EnergySettings, masks.MaskSettings, shared.SharedSettings):
+class Config(
+    zones.ZoneSettings,
+    clusters.ClusterSettings,
+    energy.EnergySettings,
+    masks.MaskSettings,
+    shared.SharedSettings,
+):
     """Every setting of a Segmenter. Build one with `load_config`."""
 
     preset: str = "default"

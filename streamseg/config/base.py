@@ -19,15 +19,15 @@ class Settings(BaseModel):
     @classmethod
     def _as_plain_value(cls, value: Any, info: ValidationInfo) -> Any:
         kind = cls.model_fields[str(info.field_name)].annotation
-        return _plain(value, _DEEPEST, switch=bool in (kind, *get_args(kind)))
+        return plain(value, _DEEPEST, switch=bool in (kind, *get_args(kind)))
 
 
-def _plain(value: Any, depth: int, *, switch: bool) -> Any:
+def plain(value: Any, depth: int, *, switch: bool) -> Any:
     """NumPy's arrays and scalars as Python's. Only a switch takes a bool, which would pass for 0 or 1."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, bool) and not switch:
         raise ValueError("it is not a switch, so it cannot be true or false")
     if isinstance(value, list | tuple) and depth:
-        return [_plain(item, depth - 1, switch=switch) for item in value]
+        return [plain(item, depth - 1, switch=switch) for item in value]
     return value

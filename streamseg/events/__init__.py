@@ -1,0 +1,1 @@
+"""From objects to episodes, visits to zones and crossings of lines."""
