@@ -126,7 +126,7 @@ def _watch(results: list[Result]) -> float:
     async def view(page: Preview) -> float:
         async with (
             aiohttp.ClientSession() as session,
-            session.ws_connect(f"{page.url.rstrip('/')}/live") as line,
+            session.ws_connect(page.url.replace("/?", "/live?")) as line,
         ):
             start = time.process_time()
             for result in results:

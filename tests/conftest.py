@@ -6,3 +6,11 @@ import pytest
 def _one_opencv_thread():
     """The tests' frames are too small to gain from more."""
     cv2.setNumThreads(1)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _state_apart(tmp_path_factory):
+    """Keeps the preview's token out of the user's home, also in the commands that tests start."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield

@@ -29,6 +29,7 @@ def demo(
     ] = None,
     preview: Annotated[bool, typer.Option("--preview", help="Show it live in the browser instead.")] = False,
     port: Annotated[int, typer.Option(metavar="N", help="The preview's port; 0 picks a free one.")] = 8765,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The preview's address.")] = "127.0.0.1",
 ) -> None:
     """Segment a generated scene, score it and write streamseg-demo.mp4."""
     tune_for_streaming()
@@ -36,7 +37,7 @@ def demo(
 
     chosen = build_config(preset, config, settings)
     if preview:
-        _show(Scene(duration=duration), chosen, port)
+        _show(Scene(duration=duration), chosen, host, port)
     else:
         _record(Scene(duration=duration or 6.0), chosen)
 
@@ -79,7 +80,7 @@ def _record(scene: "Scene", config: "Config") -> None:
         typer.echo(f"Wrote {_VIDEO}")
 
 
-def _show(scene: "Scene", config: "Config", port: int) -> None:
+def _show(scene: "Scene", config: "Config", host: str, port: int) -> None:
     from ..preview import Preview
     from ..sources import SourceOptions
     from ..stream import Stream
@@ -88,7 +89,7 @@ def _show(scene: "Scene", config: "Config", port: int) -> None:
     class SceneStream(Stream):
         name = "demo scene"
 
-    with Preview(port=port) as page, SceneStream(_live(scene), config, SourceOptions(drop=True)) as stream:
+    with Preview(host, port) as page, SceneStream(_live(scene), config, SourceOptions(drop=True)) as stream:
         typer.echo(f"Preview at {page.url} (Ctrl-C stops it)", err=True)
         run_stream(stream, [page.attach(stream)])
 

@@ -10,6 +10,7 @@ from ..result import Result
 from .access import Access
 from .channel import Channel
 from .server import serve
+from .token import user_token
 
 if TYPE_CHECKING:
     from ..stream import Stream
@@ -20,13 +21,13 @@ __all__ = ["Preview"]
 class Preview:
     """Serves the page on a thread of its own until it is closed.
 
-    Port 0 picks a free one. Off loopback a token is required, and one is made up unless it is given.
+    Port 0 picks a free one. Every request needs the token, which by default is the user's lasting one.
     """
 
     def __init__(self, host: str = "127.0.0.1", port: int = 8765, token: str | None = None) -> None:
         listener = _listen(host, port)
         address, port = listener.getsockname()[:2]
-        access = Access(host, address, token)
+        access = Access(host, address, token or user_token())
         self.url = access.url(port)
         """The address to open, with the token if there is one."""
         self._channels: list[Channel] = []

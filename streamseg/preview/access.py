@@ -10,9 +10,9 @@ from urllib.parse import urlencode, urlsplit
 class Access:
     """The rules for a server that was asked to bind `host` and got the IP address `address`."""
 
-    def __init__(self, host: str, address: str, token: str | None) -> None:
+    def __init__(self, host: str, address: str, token: str) -> None:
         self._local = ip_address(address).is_loopback
-        self._token = token or (None if self._local else secrets.token_urlsafe(16))
+        self._token = token
         machine = socket.gethostname().lower()
         self._host = machine if ip_address(address).is_unspecified else host.lower()
         self._names = {"localhost", self._host}
@@ -22,7 +22,7 @@ class Access:
     def url(self, port: int) -> str:
         """The page's address, with the token."""
         host = f"[{self._host}]" if ":" in self._host else self._host
-        return f"http://{host}:{port}/" + (f"?{urlencode({'token': self._token})}" if self._token else "")
+        return f"http://{host}:{port}/?{urlencode({'token': self._token})}"
 
     def refusal(self, headers: Mapping[str, str]) -> str | None:
         """Why a request with these headers belongs to another site, if it does."""
@@ -36,7 +36,7 @@ class Access:
 
     def admits(self, token: str) -> bool:
         """Whether this token opens the preview."""
-        return self._token is None or secrets.compare_digest(ascii(token), ascii(self._token))
+        return secrets.compare_digest(ascii(token), ascii(self._token))
 
     def _is_ours(self, host: str) -> bool:
         """Another site can point a DNS name at this machine, but it cannot own an IP address of ours."""

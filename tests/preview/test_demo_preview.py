@@ -6,10 +6,15 @@ import subprocess
 import sys
 
 import aiohttp
+import pytest
+
+from viewers import route
+
+pytestmark = pytest.mark.slow
 
 
 async def first_report_with_drops(url):
-    async with aiohttp.ClientSession() as session, session.ws_connect(f"{url}live") as line:
+    async with aiohttp.ClientSession() as session, session.ws_connect(route(url, "live")) as line:
         while True:
             await line.send_json({"width": 64})
             while (message := await line.receive()).type is aiohttp.WSMsgType.BINARY:

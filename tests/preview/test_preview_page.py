@@ -22,6 +22,8 @@ from streamseg.drawing import draw
 from streamseg.preview import Preview
 from streamseg.scene import Scene
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def chromium():

@@ -17,6 +17,7 @@ from made_results import boxes_result
 from media import allowance
 from streamseg.preview import Preview, channel
 from streamseg.preview.access import Access
+from viewers import route
 
 JSON = {"Content-Type": "application/json"}
 ZONE = [[0.1, 0.2], [0.5, 0.2], [0.5, 1.0]]
@@ -87,7 +88,7 @@ def test_nothing_is_encoded_without_a_viewer_and_a_slow_one_gets_the_newest(prev
 
     preview.write(replace(result, index=-1, dropped=0))
     time.sleep(0.3)
-    image, report = watch(preview.url + "live", viewer)
+    image, report = watch(route(preview.url, "live"), viewer)
     assert encoded == [99, 199, 299]
     assert image.shape == (480, 640, 3)
     assert (report["dropped"], report["frame"]["age"], report["frame"]["objects"][0]["id"]) == (600, 0.02, 4)
@@ -102,20 +103,20 @@ def test_a_viewer_that_stops_reading_holds_up_neither_frames_nor_others_nor_clos
             await line.send_json({"width": 1280})
             preview.write(replace(result, index=index))
             time.sleep(0.03)  # blocks this loop, so that nothing is read
-        _, report = await asyncio.to_thread(watch, preview.url + "live", next_picture)
+        _, report = await asyncio.to_thread(watch, route(preview.url, "live"), next_picture)
         start = time.monotonic()
         preview.close()
         return report["frame"]["index"], time.monotonic() - start
 
-    index, closing = watch(preview.url + "live", viewer)
+    index, closing = watch(route(preview.url, "live"), viewer)
     assert index == 59
     assert closing < allowance(2)
 
 
 def test_settings_apply_and_download_as_a_config(preview, stream, tmp_path):
     change = json.dumps({"sensitivity": 0.8, "ignore": [ZONE]})
-    assert fetch(preview.url + "streams/0/settings", change, JSON)[0] == 204
-    (tmp_path / "saved.toml").write_text(fetch(preview.url + "streams/0/streamseg.toml")[1])
+    assert fetch(route(preview.url, "streams/0/settings"), change, JSON)[0] == 204
+    (tmp_path / "saved.toml").write_text(fetch(route(preview.url, "streams/0/streamseg.toml"))[1])
     next(stream)
     wanted = streamseg.load_config(preset="fast", min_size=0.01, sensitivity=0.8, ignore=[ZONE])
     assert streamseg.load_config(tmp_path / "saved.toml") == stream.segmenter.config == wanted
@@ -128,7 +129,7 @@ def test_a_downloaded_config_finds_its_mask_from_any_folder(preview, tmp_path, m
     saved.parent.mkdir()
     with streamseg.segment([], ignore_mask="mask.png") as other:
         preview.attach(other)
-        saved.write_text(fetch(preview.url + "streams/1/streamseg.toml")[1])
+        saved.write_text(fetch(route(preview.url, "streams/1/streamseg.toml"))[1])
     assert streamseg.load_config(saved).ignore_mask.samefile("mask.png")
 
 
@@ -154,7 +155,7 @@ def test_a_downloaded_config_finds_its_mask_from_any_folder(preview, tmp_path, m
     ],
 )
 def test_a_refused_change_says_why_and_changes_nothing(preview, stream, body, headers, status, words):
-    answer = fetch(preview.url + "streams/0/settings", body, headers)
+    answer = fetch(route(preview.url, "streams/0/settings"), body, headers)
     assert answer[0] == status
     assert words in answer[1]
     next(stream)
@@ -174,12 +175,12 @@ def test_a_source_that_failed_is_not_shown_as_ended(preview):
         preview.attach(broken).close()
         with pytest.raises(streamseg.SourceError, match="unplugged"):
             list(broken)
-    assert watch(preview.url + "live", viewer)["state"] == "failed"
+    assert watch(route(preview.url, "live"), viewer)["state"] == "failed"
 
 
 def test_another_site_cannot_watch(preview):
     with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
-        watch(preview.url + "live", next_picture, origin="http://other.example")
+        watch(route(preview.url, "live"), next_picture, origin="http://other.example")
 
 
 @pytest.mark.parametrize("request_text", ["hello", '{"view": "heat"}', '{"stream": -1}', '{"width": 0}'])
@@ -188,7 +189,7 @@ def test_a_malformed_request_ends_only_its_own_connection(preview, request_text)
         await line.send_str(request_text)
         return (await line.receive()).data
 
-    assert watch(preview.url + "live", viewer) == aiohttp.WSCloseCode.UNSUPPORTED_DATA
+    assert watch(route(preview.url, "live"), viewer) == aiohttp.WSCloseCode.UNSUPPORTED_DATA
     assert fetch(preview.url)[0] == 200
 
 
@@ -206,9 +207,8 @@ def test_a_token_guards_page_pictures_and_settings(stream):
 
 
 @pytest.mark.parametrize("address", ["0.0.0.0", "::", "192.0.2.7"])
-@pytest.mark.parametrize("token", [None, ""])
-def test_off_loopback_there_is_always_a_token(address, token):
-    access = Access(address, address, token)
+def test_off_loopback_addresses_are_ours_and_other_names_are_not(address):
+    access = Access(address, address, "sesame")
     url = urlsplit(access.url(80))
     assert not access.admits("")
     assert access.admits(parse_qs(url.query)["token"][0])
@@ -225,7 +225,7 @@ def test_off_loopback_there_is_always_a_token(address, token):
     ],
 )
 def test_on_loopback_only_loopback_names_are_ours(host, ours):
-    assert (Access("127.0.0.1", "127.0.0.1", None).refusal({"Host": host}) is None) == ours
+    assert (Access("127.0.0.1", "127.0.0.1", "sesame").refusal({"Host": host}) is None) == ours
 
 
 def test_a_busy_port_is_named_and_closing_frees_it(preview):
