@@ -1,6 +1,7 @@
 """What a Segmenter says about one frame."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -79,6 +80,10 @@ class Result:
     """Whether this is the first result after a lost connection."""
     pixel_aspect: float = 1.0
     """A pixel's width over its height on display; not 1 for anamorphic video."""
+    time: datetime | None = None
+    """When the frame arrived, in UTC; None unless the source is live."""
+    arrival: float | None = None
+    """The same moment by `time.monotonic()`, from which a later reader can tell the frame's age."""
     events: tuple[Event, ...] = ()
     """The episodes and visits that began or ended, and the lines that were crossed."""
     counts: Counts = field(default_factory=Counts)

@@ -8,13 +8,15 @@ import os
 import threading
 import time
 import weakref
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
 from ._support.install import warn_of_double_opencv
 from .config import Config, load_config
 from .result import Result
 from .segmenter import Segmenter
-from .sources import Frame, Health, Source, SourceOptions, State, open_reader
+from .sources import Frame, Health, PacketTap, Source, SourceOptions, State, open_reader
 from .sources.address import Address
 from .warmup import warm_up
 
@@ -64,11 +66,14 @@ def split_settings(
 class Stream:
     """The results of one source. Closing it, or dropping the last reference to it, releases the source."""
 
-    def __init__(self, source: Source | Address, config: Config, options: SourceOptions) -> None:
+    def __init__(
+        self, source: Source | Address, config: Config, options: SourceOptions, taps: Sequence[PacketTap] = ()
+    ) -> None:
+        """Each of `taps` receives the source's compressed packets."""
         warn_of_double_opencv()
         self.segmenter = Segmenter(config=config)
         self.options = options
-        self._reader = open_reader(source, options, config.fps)
+        self._reader = open_reader(source, options, config.fps, taps)
         self._release = weakref.finalize(self, self._reader.close)
         self._turn, self._busy = threading.Lock(), threading.Lock()
         self._ready = False
@@ -180,9 +185,12 @@ class Stream:
             if after_gap:
                 self.segmenter.restart()
             result = self.segmenter.update(frame.prepared or frame.image, frame.timestamp, copy=False)
+        if self.live:
+            age = time.monotonic() - frame.arrival
+            arrived = datetime.now(UTC) - timedelta(seconds=age)
+            result = dataclasses.replace(result, age=age, arrival=frame.arrival, time=arrived)
         return dataclasses.replace(
             result,
-            age=time.monotonic() - frame.arrival if self.live else None,
             dropped=max(frame.serial - serial - 1, 0),
             after_gap=after_gap,
             pixel_aspect=frame.pixel_aspect,

@@ -61,9 +61,9 @@ def write_video(
     return path
 
 
-def read_all(source, **options):
+def read_all(source, taps=(), **options):
     """A source's frames, without a Segmenter, and its health."""
-    reader = open_reader(source, SourceOptions(**options), options.get("fps") or 30)
+    reader = open_reader(source, SourceOptions(**options), options.get("fps") or 30, taps)
     try:
         return list(iter(reader.get, None)), reader.health
     finally:

@@ -8,6 +8,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
+import numpy as np
 
 from media import BITS, av, eventually, number_of, numbered
 
@@ -53,7 +54,7 @@ def true_age(image):
 
 
 class Rtsp:
-    """mediamtx with one publisher."""
+    """mediamtx with one publisher, whose `sound` is the name of an audio encoder."""
 
     def __init__(self, program, folder):
         self._program, self._config = program, folder / "mediamtx.yml"
@@ -69,8 +70,8 @@ class Rtsp:
         self.server = subprocess.Popen([self._program, self._config], cwd=self._config.parent)
         eventually(self._listening)
 
-    def publish(self, path="cam", size=(160, 96), fps=30, keyframes=10, transport="tcp"):
-        arguments = map(str, (self.url(path), *size, fps, keyframes, transport))
+    def publish(self, path="cam", size=(160, 96), fps=30, keyframes=10, transport="tcp", sound=""):
+        arguments = map(str, (self.url(path), *size, fps, keyframes, transport, sound))
         self.publisher = subprocess.Popen([sys.executable, __file__, *arguments], stdout=subprocess.PIPE)
         assert self.publisher.stdout.readline()
 
@@ -136,7 +137,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _publish(url, width, height, fps, keyframes, transport):
+def _publish(url, width, height, fps, keyframes, transport, sound):
     options = {
         "preset": "ultrafast",
         "tune": "zerolatency",
@@ -145,8 +146,11 @@ def _publish(url, width, height, fps, keyframes, transport):
         "sc_threshold": "0",
     }
     size, fps = (int(width), int(height)), int(fps)
-    with av.open(url, "w", format="rtsp", container_options={"rtsp_transport": transport}) as container:
+    with av.open(
+        url, "w", format="rtsp", container_options={"rtsp_transport": transport, "max_delay": "50000"}
+    ) as container:
         track = container.add_stream("libx264", fps, options, width=size[0], height=size[1])
+        audio = sound and container.add_stream(sound, 8000, layout="mono")
         container.start_encoding()
         print("publishing", flush=True)
         start = time.monotonic()
@@ -154,6 +158,10 @@ def _publish(url, width, height, fps, keyframes, transport):
             frame = av.VideoFrame.from_ndarray(clock_frame(size), format="bgr24")
             frame.pts = round((time.monotonic() - start) * fps)
             container.mux(track.encode(frame))
+            if audio:
+                hum = av.AudioFrame.from_ndarray(np.full((1, 8000 // fps), 999, np.int16), layout="mono")
+                hum.sample_rate, hum.pts = 8000, frame.pts * (8000 // fps)
+                container.mux(audio.encode(hum))
             time.sleep(max(start + (frame.pts + 1) / fps - time.monotonic(), 0))
 
 

@@ -5,6 +5,19 @@ import cv2  # noqa: F401  Loaded before av, whose own libxcb otherwise hangs the
 from .address import Source
 from .frame import Frame, Health, Mode, State
 from .options import SourceOptions
+from .packets import Packet, PacketTap, Track
 from .reader import Reader, open_reader
 
-__all__ = ["Frame", "Health", "Mode", "Reader", "Source", "SourceOptions", "State", "open_reader"]
+__all__ = [
+    "Frame",
+    "Health",
+    "Mode",
+    "Packet",
+    "PacketTap",
+    "Reader",
+    "Source",
+    "SourceOptions",
+    "State",
+    "Track",
+    "open_reader",
+]

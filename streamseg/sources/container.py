@@ -32,7 +32,7 @@ class RefusedError(SourceError):
     """A failure that waiting will not cure."""
 
 
-def open_container(address: Address, options: SourceOptions) -> InputContainer:
+def open_container(address: Address, options: SourceOptions, audio: bool = False) -> InputContainer:
     """Open a source. Errors name the cause, and never hold PyAV's message, which quotes the URL."""
     target, demuxer, timeout = address.target, options.input_format, None
     attempts: list[dict[str, str]] = [{}]
@@ -43,7 +43,7 @@ def open_container(address: Address, options: SourceOptions) -> InputContainer:
         target = find_camera(target) if demuxer == camera_format() else target
         attempts, timeout = device_attempts(demuxer, options), (options.timeout, options.timeout)
     elif address.kind is Kind.NETWORK:
-        network, read_timeout = _network_options(target, options)
+        network, read_timeout = _network_options(target, options, audio)
         attempts, timeout = [network], (options.timeout, read_timeout)
     elif options.size and demuxer in (None, "rawvideo"):
         if not (demuxer or address.kind is Kind.PIPE or target.lower().endswith(_RAW_SUFFIXES)):
@@ -94,6 +94,12 @@ def main_track(container: InputContainer) -> av.VideoStream:
     return track
 
 
+def main_sound(container: InputContainer) -> av.AudioStream | None:
+    """The audio track that a player would choose, if FFmpeg knows its form."""
+    tracks = [t for t in container.streams.audio if t.codec_context and t.codec_context.sample_rate]
+    return max(tracks, key=lambda track: bool(track.disposition & Disposition.default), default=None)
+
+
 def declared_frames(track: av.VideoStream) -> int | None:
     """About how many frames the header promises."""
     if track.frames:
@@ -107,16 +113,15 @@ def declared_frames(track: av.VideoStream) -> int | None:
     return round(seconds * float(track.average_rate or track.guessed_rate or 0)) or None
 
 
-def _network_options(url: str, options: SourceOptions) -> tuple[dict[str, str], float]:
+def _network_options(url: str, options: SourceOptions, audio: bool) -> tuple[dict[str, str], float]:
     """FFmpeg's options for a URL, and the time-out of one read."""
     if url.startswith("rtsp"):
         transport = (
             {"rtsp_transport": options.transport} if options.transport else {"rtsp_flags": "prefer_tcp"}
         )
         # Probing would wait for a keyframe, which some cameras send less often than the time-out.
-        return transport | {"allowed_media_types": "video", "probesize": "32"}, min(
-            options.timeout, _RTSP_SLICE
-        )
+        wanted = {"allowed_media_types": "video+audio" if audio else "video", "probesize": "32"}
+        return transport | wanted, min(options.timeout, _RTSP_SLICE)
     if re.search(r"\.(m3u8|mpd)\b", url):
         return {}, max(options.timeout, _PLAYLIST_TIMEOUT)
     # Lets FFmpeg resume a download that breaks off. It does not apply to endless streams.

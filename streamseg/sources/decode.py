@@ -5,7 +5,8 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 
 import av
@@ -14,10 +15,12 @@ from ..errors import SourceError
 from ..frames.picture import check_size
 from .address import Address, Kind
 from .clock import Clock
-from .container import PIXEL_LIMIT, declared_frames, main_track, open_container
+from .container import PIXEL_LIMIT, RefusedError, declared_frames, main_sound, main_track, open_container
 from .convert import Converter
 from .frame import Frame, Health, Mode
 from .options import SourceOptions
+from .packets import Feed, PacketTap
+from .seeking import skip_to
 from .truncation import Progress
 
 _POLL = 0.002
@@ -26,6 +29,8 @@ _DISTRUST = 2.0
 """Longest wait, in seconds, for the keyframe that repairs a live picture. Some encoders never send one."""
 _MAX_READ_ERRORS = 100
 _MAX_THREADS = 4
+_SEEK_MARGIN = 0.5
+"""Seconds. Some formats seek by decoding times, and so land on a keyframe that is shown too late."""
 _HEAVY = 2_500_000
 """Pixels above which decoding a frame costs more than segmenting it, and so gets the segmenter's core too."""
 _NO_TIMESTAMPS, _RESTARTING_CLOCK = 0x80, 0x200
@@ -39,8 +44,15 @@ class Connection:
     """An open source. `frames()` ends when it does or when `stop` is set."""
 
     def __init__(
-        self, address: Address, options: SourceOptions, fps: float, health: Health, stop: threading.Event
+        self,
+        address: Address,
+        options: SourceOptions,
+        fps: float,
+        health: Health,
+        stop: threading.Event,
+        taps: Sequence[PacketTap] = (),
     ) -> None:
+        self._audio = any("audio" in tap.kinds for tap in taps)
         self._address, self._options, self._health, self._stop = address, options, health, stop
         self._open()
         self._format = name = self._container.format.name.split(",")[0]
@@ -59,18 +71,36 @@ class Connection:
                 "%s has its own timestamps, so fps is not used", address.name
             )
         self._arrival = 0.0
-        if not self.live:
-            health.expected_frames = declared_frames(self._track)
+        if not self.live and (declared := declared_frames(self._track)):
+            health.expected_frames = max(declared - round(options.start * self._fps), 1)
+        copyable = self._track if self._timed and name != "avi" else None
+        sound = main_sound(self._container) if self._timed else None
+        self._feed = Feed(taps, copyable, sound, 1 / self._fps)
 
     def close(self) -> None:
         self._container.close()
 
-    def frames(self) -> Iterator[Frame]:
-        """The track's frames in order, each once, with timestamps that rise from about zero."""
-        convert, clock = Converter(self._track), Clock(1 / self._fps, self._origin())
-        decoded = self._decode_live() if self.live else self._decode_all()
+    def frames(self, resume: Callable[[float], float] | None = None) -> Iterator[Frame]:
+        """The track's frames in order, each once, with timestamps that rise from about zero.
+
+        After a reconnection, `resume` gives the first frame's timestamp from its time of arrival.
+        """
+        start, convert, clock = self._options.start, Converter(self._track), None
+        if self.live and start:
+            raise RefusedError("it is live, and start applies only to recordings")
+        progress = Progress(self._container, self._track)
+        packets, origin, first = self._from_start(progress)
+        packets = self._video_of(packets)
+        decoded = self._decode_live(packets) if self.live else self._decode_all(packets, progress)
+        skipped = 0
         for serial, frame in enumerate(decoded):
             if frame is None:
+                continue
+            clock = clock or Clock(1 / self._fps, origin, resume(self._arrival) if resume else first)
+            timestamp = clock(given := self._time(frame))
+            self._feed.release(timestamp, given)
+            if start and timestamp < start - 1e-6:
+                skipped, self._health.damaged = serial + 1, 0
                 continue
             try:
                 image, aspect = convert(frame)
@@ -81,10 +111,31 @@ class Connection:
             if self._health.mode is None:
                 codec = self._track.codec_context.name
                 self._health.mode = Mode(image.shape[1], image.shape[0], self.rate, codec)
-            yield Frame(image, clock(self._time(frame)), self._arrival, aspect, serial)
+            yield Frame(image, timestamp, self._arrival, aspect, serial - skipped)
+        self._feed.flush()
+
+    def _from_start(self, progress: Progress) -> tuple[Iterator[av.Packet], float | None, float]:
+        """The packets from a keyframe before `start` on, and the `origin` and `first` of their `Clock`."""
+        start, origin, track = self._options.start, self._origin(), self._track
+        packets = self._packets(None if self.live else progress)
+        if not start:
+            return packets, origin, 0.0
+        if origin is None or not self._timed:
+            packets, first = skip_to(start, packets, track.index, 1 / self._fps, timed=self._timed)
+            return packets, None, first
+        if start > _SEEK_MARGIN and (self._container.size or 0) > 0 and track.time_base:
+            with suppress(av.FFmpegError):  # Then the frames before it are decoded and passed over.
+                self._container.seek(int((origin + start - _SEEK_MARGIN) / track.time_base), stream=track)
+        return packets, origin, 0.0
+
+    def _video_of(self, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+        for packet in packets:
+            self._feed.see(packet)
+            if packet.stream_index == self._track.index:
+                yield packet
 
     def _open(self) -> None:
-        self._container = open_container(self._address, self._options)
+        self._container = open_container(self._address, self._options, self._audio)
         try:
             self._track = main_track(self._container)
         except BaseException:
@@ -121,10 +172,10 @@ class Connection:
         ticks = frame.dts if self._format == "avi" or frame.pts is None else frame.pts
         return None if ticks is None or not self._track.time_base else float(ticks * self._track.time_base)
 
-    def _decode_live(self) -> Iterator[av.VideoFrame | None]:
+    def _decode_live(self, packets: Iterator[av.Packet]) -> Iterator[av.VideoFrame | None]:
         """Yields None in place of a frame that is smeared by an earlier loss."""
         damaged_at, started = None, False
-        for packet in self._packets():
+        for packet in packets:
             frames = self._decode(packet)
             if started and (frames is None or packet.is_corrupt or any(f.is_corrupt for f in frames)):
                 self._health.damaged += 1
@@ -136,7 +187,7 @@ class Connection:
                 yield None if damaged_at and self._arrival - damaged_at < _DISTRUST else frame
         yield from self._decode(None) or ()
 
-    def _decode_all(self) -> Iterator[av.VideoFrame]:
+    def _decode_all(self, packets: Iterator[av.Packet], progress: Progress) -> Iterator[av.VideoFrame]:
         """Every frame that can be had from a source with an end."""
         # Frame threads delay each frame, so they are for files alone.
         decoder = self._track.codec_context
@@ -144,11 +195,10 @@ class Connection:
         threaded = self._address.kind is Kind.FILE and self._format in _INDEXED and threads > 1
         if threaded:
             decoder.thread_type, decoder.thread_count = "AUTO", threads
-        progress = Progress(self._container, self._track)
         in_flight: deque[int | None] = deque(maxlen=max(threads - 1, 0))
         newest = shown = -(2**63)
         damaged_before_last = 0
-        for packet in chain(self._packets(progress), [None]):
+        for packet in chain(packets, [None]):
             if packet is not None:
                 damaged_before_last = self._health.damaged
                 in_flight.append(packet.pos)
@@ -176,7 +226,8 @@ class Connection:
         self._open()
         if shown > 0:
             self._container.seek(shown, stream=self._track)
-        for packet in chain(self._packets(), [None]):
+        video = (packet for packet in self._packets() if packet.stream_index == self._track.index)
+        for packet in chain(video, [None]):
             frames = self._decode(packet)
             self._health.damaged += frames is None and packet is not None and packet.pos in in_flight
             yield from (frame for frame in frames or () if (frame.pts or 0) > shown)
@@ -202,10 +253,15 @@ class Connection:
                         continue
                     if progress:
                         progress.see(packet)
-                    if packet.stream_index == self._track.index:
+                    if video := packet.stream_index == self._track.index:
                         self._arrival, errors = time.monotonic(), 0
-                        yield packet
+                    yield packet
+                    if video:
                         heard = time.monotonic()
+                    elif (
+                        self.live and time.monotonic() - heard >= self._options.timeout and not self.playlist
+                    ):
+                        raise SourceError(f"timed out: no video for {self._options.timeout:g} s")
                 break
             except av.FFmpegError as error:
                 fault, reason = type(error), error.strerror

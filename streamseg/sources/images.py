@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -20,17 +21,20 @@ class ImageSequence:
 
     live = playlist = False
 
-    def __init__(self, paths: tuple[Path, ...], fps: float, health: Health, stop: threading.Event) -> None:
+    def __init__(
+        self, paths: tuple[Path, ...], fps: float, start: float, health: Health, stop: threading.Event
+    ) -> None:
         self._paths, self._health, self._stop = paths, health, stop
         self.rate = fps
-        health.expected_frames = len(paths)
+        self._first = math.ceil(start * fps - 1e-6)
+        health.expected_frames = max(len(paths) - self._first, 0)
 
     def close(self) -> None:
         pass
 
     def frames(self) -> Iterator[Frame]:
         serials = itertools.count()
-        for place, path in enumerate(self._paths):
+        for place, path in enumerate(self._paths[self._first :], self._first):
             if self._stop.is_set():
                 return
             if frame := self._read(path):

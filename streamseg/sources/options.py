@@ -1,14 +1,23 @@
 """How a source is opened and read."""
 
 import re
+import reprlib
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from ..config.base import Settings
 from ..errors import ConfigError
 
 _Side = Annotated[int, Field(gt=0)]
+
+
+def parse_time(text: str) -> float:
+    """The seconds in 90, 1:30 or 00:01:30.5. Raises ValueError for anything else."""
+    match = re.fullmatch(r"(?:(?:(\d{1,9}):)?(\d{1,9}):)?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", text.strip())
+    if not match or (match[2] and float(match[3]) >= 60) or (match[1] and int(match[2]) >= 60):
+        raise ValueError(f"{reprlib.repr(text)} is not a time: write it as 90, 1:30 or 00:01:30.5")
+    return 3600 * int(match[1] or 0) + 60 * int(match[2] or 0) + float(match[3] + (match[4] or ""))
 
 
 class SourceOptions(Settings):
@@ -34,8 +43,10 @@ class SourceOptions(Settings):
     """An FFmpeg demuxer or device, where it cannot be guessed."""
     input_options: dict[str, str | int | float] = Field({}, repr=False)
     """Further options for FFmpeg."""
+    start: float = Field(0.0, ge=0, le=1e9)
+    """Begin at this time of a recording, keeping its timestamps. Seconds, or text such as 1:30."""
     duration: float | None = Field(None, gt=0)
-    """Stop after this many seconds of video."""
+    """Stop after this much video. Seconds, or text such as 1:30."""
     max_frames: int | None = Field(None, ge=1)
     """Stop after this many results."""
 
@@ -47,6 +58,13 @@ class SourceOptions(Settings):
         if match := re.fullmatch(r"\s*(\d+)\s*x\s*(\d+)\s*", size, re.IGNORECASE):
             return match.groups()
         raise ValueError("write it as WIDTHxHEIGHT")
+
+    @field_validator("start", "duration", mode="before")
+    @classmethod
+    def _time_from_text(cls, time: Any, info: ValidationInfo) -> Any:
+        if time is None and info.field_name == "start":
+            return 0.0
+        return parse_time(time) if isinstance(time, str) else time
 
     @classmethod
     def checked(cls, **values: Any) -> "SourceOptions":

@@ -1,11 +1,11 @@
 """Hands a source's frames to the caller: read ahead on a thread, dropped if stale, reconnected if lost."""
 
-import itertools
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from .decode import Connection
 from .frame import Frame, Health, State
 from .images import ImageSequence
 from .options import SourceOptions
+from .packets import PacketTap
 from .stalls import StallWatch
 
 _log = logging.getLogger("streamseg")
@@ -106,9 +107,11 @@ class Reader:
 class _Decoded(Reader):
     """Whatever FFmpeg reads."""
 
-    def __init__(self, address: Address, options: SourceOptions, fps: float) -> None:
+    def __init__(
+        self, address: Address, options: SourceOptions, fps: float, taps: Sequence[PacketTap]
+    ) -> None:
         super().__init__(address.name, options)
-        self._address, self._fps = address, fps
+        self._address, self._fps, self._taps = address, fps, taps
         self._last: Frame | None = None
         self._watch = StallWatch()
         self.piped = address.kind is Kind.PIPE
@@ -144,9 +147,9 @@ class _Decoded(Reader):
         """Pass on one connection's frames. Returns whether its end is the end of the source."""
         address, options = self._address, self.options
         connection = (
-            ImageSequence(address.files, self._fps, self.health, self._stop)
+            ImageSequence(address.files, self._fps, options.start, self.health, self._stop)
             if address.kind is Kind.IMAGES
-            else Connection(address, options, self._fps, self.health, self._stop)
+            else Connection(address, options, self._fps, self.health, self._stop, self._taps)
         )
         with closing(connection):
             if self._last is None:
@@ -166,22 +169,21 @@ class _Decoded(Reader):
         self.live, self.rate = connection.live or drop, connection.rate
 
     def _pass_on(self, connection: Connection | ImageSequence) -> None:
-        frames = connection.frames()
+        before = self._last
+        if before and isinstance(connection, Connection):
+            frames = connection.frames(lambda arrival: (before.timestamp or 0) + arrival - before.arrival)
+        else:
+            frames = connection.frames()
         if connection.live and not connection.playlist:
             frames = self._watch.over(frames, skip_stale=self.drops)
         # A recording or a generator stands in for a camera only if it is played at its own speed.
         if self.drops and (self.options.input_format == "lavfi" or not (connection.live or self.piped)):
             frames = self._paced(frames)
-        before = self._last
-        offset = 0.0
         for count, frame in enumerate(frames):
-            assert frame.timestamp is not None
             if before:
                 if count == 0:
-                    offset = (before.timestamp or 0) + frame.arrival - before.arrival - frame.timestamp
                     self.health.reconnections += 1
                     _log.info("%s: reconnected", self.name)
-                frame.timestamp += offset
                 frame.serial += before.serial + 1
                 frame.gaps += before.gaps + 1
             elif count == 0:
@@ -208,6 +210,8 @@ class _Decoded(Reader):
     def _report_end(self) -> None:
         if self._stop.is_set():
             return
+        if self._last is None and self.options.start:
+            raise SourceError(f"it ends before the start at {self.options.start:g} s")
         if self._last is None:
             limit = "it is damaged, or its frames are too large (the limit is the area of 8192x4608)"
             raise SourceError(
@@ -255,10 +259,16 @@ class _Iterated(Reader):
 
     def _fetch(self) -> bool:
         try:
-            for serial, item in itertools.islice(self._items, 1):
+            for serial, item in self._items:
                 image, timestamp = item if isinstance(item, tuple) and len(item) == 2 else (item, None)
-                if timestamp is None and self.live:
+                if timestamp is None and (self.live or self.options.start):
                     timestamp = serial / self._fps
+                if (
+                    self.options.start
+                    and isinstance(timestamp, Real)
+                    and timestamp < self.options.start - 1e-6
+                ):
+                    continue
                 owned = image.copy() if isinstance(image, np.ndarray) else image
                 self._frames.put(Frame(owned, timestamp, time.monotonic(), serial=serial))
                 return True
@@ -268,10 +278,12 @@ class _Iterated(Reader):
         return False
 
 
-def open_reader(source: Source | Address, options: SourceOptions, fps: float) -> Reader:
+def open_reader(
+    source: Source | Address, options: SourceOptions, fps: float, taps: Sequence[PacketTap] = ()
+) -> Reader:
     """Begin to open a source. `fps` is the rate of frames that carry no timestamps."""
     if address := locate(source, options):
-        return _Decoded(address, options, fps)
+        return _Decoded(address, options, fps, taps)
     if isinstance(source, np.ndarray) and (
         source.ndim < 3 or (source.ndim == 3 and source.shape[2] in (1, 3, 4))
     ):

@@ -3,13 +3,30 @@
 import signal
 import subprocess
 import time
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 
-from media import allowance, eventually, program, read_all, records, run, run_command, segment, source_threads
+from media import (
+    QUICK,
+    allowance,
+    av,
+    eventually,
+    ffmpeg,
+    program,
+    read_all,
+    records,
+    run,
+    run_command,
+    segment,
+    source_threads,
+)
 from servers import Rtsp, true_age
-from streamseg import SourceError
+from streamseg import SourceError, Stream, load_config
+from streamseg.sources import PacketTap, SourceOptions
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -90,6 +107,28 @@ def test_publisher_frozen(camera, timeout, state):
         result = stream.read(20)
         assert (result.after_gap, result.status) == (True, "warming_up")
         assert not stream.read(20).after_gap
+
+
+@pytest.mark.parametrize(("sound", "name"), [("aac", "a.mp4"), ("pcm_mulaw", "a.mov")])
+def test_packets_of_a_camera_can_be_copied_across_a_reconnection(idle, tmp_path, sound, name):
+    idle.start()
+    idle.publish(sound=sound)
+    tap = PacketTap()
+    with Stream(idle.url(), load_config(**QUICK), SourceOptions(), [tap]) as stream:
+        first = next(stream)
+        assert abs((datetime.now(UTC) - first.time).total_seconds() - time.monotonic() + first.arrival) < 0.5
+        idle.kill_publisher()
+        idle.publish(sound=sound)
+        results = [next(r for r in stream if r.after_gap), *(next(stream) for _ in range(25))]
+    taken = [packet for packet in tap.take() if packet.track in (tap.video, tap.audio)]
+    video = [packet for packet in taken if packet.track is tap.video]
+    assert all(min(abs(p.pts - result.timestamp) for p in video) < 1e-3 for result in results)
+    begins = next(packet.dts for packet in video if packet.keyframe)
+    with av.open(str(tmp_path / name), "w") as container:
+        streams = {track: track.add_to(container) for track in (tap.video, tap.audio)}
+        container.mux([p.to_av(streams[p.track], begins) for p in taken if p.dts >= begins])
+    assert len(read_all(tmp_path / name)[0]) >= 26
+    assert len(ffmpeg("-i", tmp_path / name, "-f", "s16le", "-")) > 4000
 
 
 def test_server_restarted(camera):
