@@ -45,7 +45,8 @@ def run(
     preset: PresetOption = None,
     config: ConfigOption = None,
     settings: SetOption = None,
-    duration: Annotated[float | None, _option("SECONDS", "Stop after this much video.")] = None,
+    start: Annotated[str | None, _option("TIME", "Begin at 90, 1:30 or 00:01:30.5 of a recording.")] = None,
+    duration: Annotated[str | None, _option("TIME", "Stop after this much video.")] = None,
     max_frames: Annotated[int | None, _option("N", "Stop after this many frames.")] = None,
     fps: Annotated[float | None, _option("RATE", "Of a camera, or of frames without timestamps.")] = None,
     size: Annotated[str | None, _option("WxH", "Of a camera, or of raw video.")] = None,
@@ -80,6 +81,7 @@ def run(
         None,
         build_config(preset, config, settings),
         dict(  # noqa: C408
+            start=start,
             duration=duration,
             max_frames=max_frames,
             fps=fps,
