@@ -1,236 +1,194 @@
-"""Accuracy on the four labelled sets, beside OpenCV's MOG2 and KNN.
+"""Every accuracy measure on the labelled sets, beside OpenCV's MOG2, KNN and GSOC.
 
-DATA holds davis/ in the DAVIS layout, and fixed/, parallax/ and still/ in the CDnet layout.
+DATA holds any of davis/ and camvid/ in their own layouts, and fixed/, moving/, drive/, parallax/, followed/
+and still/ in the CDnet layout. docs/evaluation.md defines the measures.
 """
 
 import argparse
-import functools
+import contextlib
 import json
-import re
 import sys
-import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
-import numpy as np
-from accuracy_sheets import WorstFrames, write_sheets
+from accuracy_cases import Case, CaseTally, find_cases
+from accuracy_gsoc import gsoc
+from accuracy_report import COLUMNS, Outcome, Sets, report, save
+from accuracy_sheets import WorstFrames
 
-from streamseg import Config, Result, Segmenter, StreamsegError, warm_up
-from streamseg.cli.eval import track, with_nulls
+from streamseg import Config, SourceError, StreamsegError, load_config, warm_up
+from streamseg.cli.eval import track
 from streamseg.cli.options import build_config
-from streamseg.evaluation import cdnet, davis
-from streamseg.evaluation.clips import Clip, Truth, choose, in_processes
-from streamseg.evaluation.measures import known_mean
-from streamseg.evaluation.methods import SUBTRACTORS, Subtractor
-from streamseg.evaluation.tables import markdown
+from streamseg.evaluation import camvid, cdnet, davis
+from streamseg.evaluation.clips import Clip, choose, in_processes
+from streamseg.evaluation.methods import SUBTRACTORS, Subtractor, annotated_results
+from streamseg.evaluation.tallies import ObjectTally, Tally, score
+from streamseg.evaluation.text import read_text
 
-SETS = {
-    "davis": {"J mean": "DAVIS, mean J", "F mean": "DAVIS, mean F"},
-    "fixed": {"F": "fixed cameras, F"},
-    "parallax": {"F": "object over parallax, F"},
-    "still": {"false alarms": "still scenes, false alarms"},
-}
-"""Each set's figures and their titles, the chief one first."""
-HALVES = ("tuning", "confirming")
-"""The clips at even and at odd places in each set's name order."""
+PEERS = (*SUBTRACTORS, "GSOC")
+_CASE_FRAMES = 100
+"""About a case's length, which is not known before it is read."""
 
 
 @dataclass(frozen=True)
 class Task:
-    group: str
-    half: str
-    clip: Clip
-
-
-@dataclass
-class Outcome:
     """One method on one clip."""
 
-    figures: dict[str, float] = field(default_factory=dict)
-    objects: list[tuple[bool, float]] = field(default_factory=list)
-    """For each object in each frame: whether most of its scored pixels truly move, and its confidence."""
-    strip: np.ndarray | None = None
+    method: str
+    group: str
+    clip: Clip | Case
+    config: Config | None = None
+    """None for a peer."""
+    contrib: Path | None = None
+
+    @property
+    def length(self) -> int:
+        return _CASE_FRAMES if isinstance(self.clip, Case) else len(self.clip.pictures)
+
+    def cache(self, out: Path) -> tuple[Path, str]:
+        """The file that keeps a peer's figures, and the footage that they must have come from."""
+        source = self.clip.path if isinstance(self.clip, Case) else next(iter(self.clip.pictures.values()))
+        path = out / "peers" / self.method / self.group / f"{self.clip.name}.json"
+        return path, f"{source.resolve()}, {source.stat().st_size} bytes, {self.length} frames"
 
 
-Outcomes = list[tuple[Task, dict[str, Outcome]]]
+def run(task: Task) -> Outcome:
+    clip, objects = task.clip, ObjectTally()
+    with contextlib.ExitStack() as stack:
+        method = task.config or Subtractor(
+            stack.enter_context(gsoc(task.contrib)) if task.method == "GSOC" else SUBTRACTORS[task.method]()
+        )
+        if isinstance(clip, Case):
+            frames, worst = clip.annotated_results(method), WorstFrames(0, task.length, nothing_moves=True)
+        else:
+            scored = [i for i, number in enumerate(clip.pictures) if number in (clip.labels or clip.boxes)]
+            frames, worst = annotated_results(clip, method), WorstFrames(scored[0], scored[-1])
+        if task.config is None:
+            return Outcome(score(frames, tallies_for(task)))
+        return Outcome(score(frames, [*tallies_for(task), objects, worst]), objects.verdicts, worst.strip())
 
 
-def judge_objects(result: Result, truth: Truth) -> list[tuple[bool, float]]:
-    verdicts = []
-    for item in result.objects:
-        left, top, right, bottom = item.box
-        box = np.s_[top:bottom, left:right]
-        inside = result.labels[box] == item.id
-        if scored := np.count_nonzero(inside & truth.scored[box]):
-            verdicts.append(
-                (bool(2 * np.count_nonzero(inside & truth.moving[box]) > scored), item.confidence)
-            )
-    return verdicts
+def tallies_for(task: Task) -> list[Tally]:
+    if isinstance(task.clip, Case):
+        return [CaseTally(task.clip.name)]
+    if task.group == "davis":
+        return [davis.DavisTally(stability=False)]
+    if task.group == "camvid":
+        return [camvid.ClassTally(), camvid.ClusterTally()]
+    return cdnet.tallies_for(task.clip)
 
 
-def run_clip(task: Task, methods: dict[str, Config | None]) -> dict[str, Outcome]:
-    """Run the methods side by side, so that each frame is decoded once. One without a config is a peer."""
-    clip = task.clip
-    runners = {
-        name: Segmenter(config=config) if config else Subtractor(name) for name, config in methods.items()
-    }
-    tallies = {
-        name: davis.Tally(stability=False) if task.group == "davis" else cdnet.Tally() for name in methods
-    }
-    worst = {name: WorstFrames(clip) for name, config in methods.items() if config}
-    outcomes = {name: Outcome() for name in methods}
-    seconds: dict[str, list[float]] = {name: [] for name in methods}
-    for number, frame, timestamp in clip.frames():
-        truth = clip.truth(number) if number in clip.labels else None
-        for name, runner in runners.items():
-            start = time.process_time()
-            if isinstance(runner, Segmenter):
-                result = runner.update(frame, timestamp, copy=False)
-                mask = result.mask
-            else:
-                mask = runner.update(frame)
-            seconds[name].append(time.process_time() - start)
-            if truth is not None and truth.scored.any():
-                tallies[name].add(mask, truth)
-                if name in worst:
-                    worst[name].add(number, frame, mask, truth)
-                    outcomes[name].objects += judge_objects(result, truth)
-    for name, outcome in outcomes.items():
-        outcome.figures = tallies[name].figures() | {"ms": 1e3 * float(np.median(seconds[name]))}
-        outcome.strip = worst[name].strip() if name in worst else None
-    return outcomes
+def find_clips(options: argparse.Namespace) -> list[tuple[str, Clip | Case]]:
+    """The chosen clips, each with its set."""
+    present = [
+        group for group in COLUMNS if (options.cases if group == "cases" else (options.data / group).is_dir())
+    ]
+    if not present:
+        raise SourceError(f"{options.data} has none of the sets: {', '.join(COLUMNS)}")
+    clips = {}
+    for group in options.sets or present:
+        if group == "cases":
+            found = find_cases(options.cases or options.data / group)
+        else:
+            found = {"davis": davis, "camvid": camvid}.get(group, cdnet).find_clips(options.data / group)
+        clips |= {f"{group}/{clip.name}": (group, clip) for clip in found}
+    return [clips[name] for name in choose(list(clips), options.clips)]
 
 
-def mean(outcomes: Outcomes, method: str, group: str, figure: str, half: str | None = None) -> float:
-    return known_mean(
-        by_method[method].figures[figure]
-        for task, by_method in outcomes
-        if task.group == group and half in (None, task.half)
-    )
+def read_folds(folder: Path) -> dict[str, Path]:
+    """The weights file for each SET/CLIP, or whole SET, that folds.json lists."""
+    path = folder / "folds.json"
+    try:
+        return {name: folder / file for name, file in json.loads(read_text(path)).items()}
+    except (ValueError, TypeError, AttributeError):
+        raise SourceError(f"{path} must be a JSON object that maps clips to file names") from None
 
 
-def confidence_auc(verdicts: list[tuple[bool, float]]) -> str:
-    from sklearn.metrics import roc_auc_score
-
-    true = sum(verdict for verdict, _ in verdicts)
-    auc = f"{roc_auc_score(*zip(*verdicts, strict=True)):.3f}" if 0 < true < len(verdicts) else "-"
-    return f"{auc} ({true} true, {len(verdicts) - true} false)"
-
-
-def report(outcomes: Outcomes, methods: dict[str, Config | None]) -> str:
-    groups = [group for group in SETS if any(task.group == group for task, _ in outcomes)]
-    ours = [name for name, config in methods.items() if config]
-    parts = []
-    for group in groups:
-        extra = ("precision", "recall") if "F" in SETS[group] else ()
-        columns = [
-            (name, figure)
-            for name in methods
-            for figure in (*SETS[group], *(extra if name in ours[:1] else ()))
+def our_tasks(options: argparse.Namespace, clips: list[tuple[str, Clip | Case]]) -> list[Task]:
+    folds, tasks = read_folds(options.folds) if options.folds else {}, []
+    for preset in options.presets:
+        for variant in options.set if options.only_variants else [[], *options.set]:
+            config = build_config(preset, None, variant)
+            warm_up(config)
+            for group, clip in clips:
+                model = folds.get(f"{group}/{clip.name}", folds.get(group))
+                own = load_config(config, model=model) if model else config
+                tasks.append(Task(" ".join([preset, *variant]), group, clip, own))
+    if options.folds:
+        packaged = [
+            f"{group}/{clip.name}" for group, clip in clips if not {f"{group}/{clip.name}", group} & {*folds}
         ]
-        rows: list[list[object]] = [
-            [task.clip.name, task.half, *(by_method[name].figures[figure] for name, figure in columns)]
-            for task, by_method in outcomes
-            if task.group == group
-        ]
-        parts.append(markdown([group, "half", *(f"{name}: {figure}" for name, figure in columns)], rows))
-    rows = [
-        [
-            group,
-            *(
-                confidence_auc([
-                    verdict
-                    for task, by_method in outcomes
-                    if group in ("all", task.group)
-                    for verdict in by_method[name].objects
-                ])
-                for name in ours
-            ),
-        ]
-        for group in (*groups, "all")
-    ]  # fmt: skip
-    parts.append(markdown(["confidence, ROC AUC", *ours], rows))
-    for half in (*HALVES, None):
-        rows = [
-            [title, *(mean(outcomes, name, group, figure, half) for name in methods)]
-            for group in groups
-            for figure, title in SETS[group].items()
-        ]
-        if half is None:
-            rows += [
-                [f"{group}, ms a frame", *(f"{mean(outcomes, name, group, 'ms'):.1f}" for name in methods)]
-                for group in groups[:2]
-            ]
-        parts.append(markdown([f"{half} half" if half else f"{len(outcomes)} clips", *methods], rows))
-    return "\n\n".join(parts)
+        print(f"Scored out of fold, but for: {', '.join(packaged) or 'none'}\n")
+    return tasks
 
 
-def save(outcomes: Outcomes, methods: dict[str, Config | None], folder: Path) -> None:
-    """Write accuracy.json, and contact sheets for each method and set, worst clip first."""
-    figures: dict[str, dict[str, dict[str, dict[str, float | None]]]] = {name: {} for name in methods}
-    for name in methods:
-        for group, titles in SETS.items():
-            chief = next(iter(titles))
-            chosen = {task.clip.name: by_method[name] for task, by_method in outcomes if task.group == group}
-            figures[name][group] = {clip: with_nulls(outcome.figures) for clip, outcome in chosen.items()}
-            ranked = sorted(chosen.items(), key=lambda item: item[1].figures[chief], reverse=group == "still")
-            strips = [
-                (f"{clip}: {chief} {outcome.figures[chief]:.3f}", outcome.strip)
-                for clip, outcome in ranked
-                if outcome.strip is not None
-            ]
-            write_sheets(strips, folder, re.sub(r"[^\w.=-]+", "_", f"{name}-{group}"))
-    (folder / "accuracy.json").write_text(json.dumps(figures, indent=1))
+def cached(task: Task, out: Path) -> Outcome | None:
+    path, source = task.cache(out)
+    kept = json.loads(path.read_text()) if path.exists() else {}
+    return Outcome(kept["figures"]) if kept.get("source") == source else None
 
 
-def find_tasks(data: Path, groups: list[str], wanted: list[str], half: str | None) -> list[Task]:
-    tasks = {
-        f"{group}/{clip.name}": Task(group, HALVES[index % 2], clip)
-        for group in groups
-        for index, clip in enumerate((davis if group == "davis" else cdnet).find_clips(data / group))
-    }
-    return [tasks[name] for name in choose(list(tasks), wanted) if half in (None, tasks[name].half)]
+def keep(task: Task, outcome: Outcome, out: Path) -> None:
+    path, source = task.cache(out)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({"source": source, "figures": outcome.figures}))
 
 
-def main() -> None:
+def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", metavar="DATA", type=Path)
-    parser.add_argument("--presets", nargs="+", default=["default"], metavar="NAME")
-    parser.add_argument(
+    add = parser.add_argument
+    add("data", metavar="DATA", type=Path)
+    add("--cases", type=Path, metavar="DIR", help="the folder of the eight cases")
+    add("--sets", nargs="+", choices=COLUMNS, help="by default, all that are present")
+    add("--clips", nargs="+", default=[], metavar="NAME", help="such as bear or fixed/highway")
+    add("--presets", nargs="*", default=["default"], metavar="NAME", help="with no name, only the peers run")
+    add(
         "--set", nargs="+", action="append", default=[], metavar="KEY=VALUE",
         help="add a variant of each preset with these settings; repeat for more variants",
     )  # fmt: skip
-    parser.add_argument("--only-variants", action="store_true", help="skip the unchanged presets")
-    parser.add_argument("--no-peers", action="store_true", help="skip MOG2 and KNN")
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
-    parser.add_argument("--clips", nargs="+", default=[], metavar="NAME")
-    parser.add_argument("--half", choices=HALVES)
-    parser.add_argument("--jobs", type=int, choices=range(1, 61), default=2, metavar="N")
-    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results", metavar="DIR")
-    options = parser.parse_args()
+    add("--only-variants", action="store_true", help="skip the unchanged presets")
+    add("--folds", type=Path, metavar="DIR", help="score each clip by the weights that DIR/folds.json names")
+    add("--no-peers", action="store_true", help="run no peer; scores kept in --out are still shown")
+    add("--contrib", type=Path, metavar="PYTHON", help="an interpreter with opencv-contrib, to run GSOC")
+    add("--jobs", type=int, choices=range(1, 61), default=2, metavar="N")
+    add("--out", type=Path, default=Path(__file__).parent / "results", metavar="DIR")
+    return parser.parse_args()
 
-    variants = options.set if options.only_variants else [[], *options.set]
-    configs = {
-        " ".join([preset, *variant]): build_config(preset, None, variant)
-        for preset in options.presets
-        for variant in variants
-    }
-    methods = configs | dict.fromkeys(() if options.no_peers else SUBTRACTORS)
-    tasks = find_tasks(options.data, options.sets, options.clips, options.half)
-    if not tasks or not methods:
-        parser.error("these options leave nothing to run")
-    options.out.mkdir(parents=True, exist_ok=True)
+
+def main() -> None:
+    options = parse()
     cv2.setNumThreads(1)
-    for config in configs.values():
-        warm_up(config)
-    # The longest clips go first, so that the processes finish together.
-    queue = sorted(range(len(tasks)), key=lambda index: -len(tasks[index].clip.pictures))
-    work = in_processes(functools.partial(run_clip, methods=methods), [tasks[i] for i in queue], options.jobs)
-    done = dict(zip(queue, track(work, len(tasks)), strict=True))
-    outcomes = [(task, done[index]) for index, task in enumerate(tasks)]
-    print(report(outcomes, methods))
-    save(outcomes, methods, options.out)
+    clips = find_clips(options)
+    options.out.mkdir(parents=True, exist_ok=True)
+    tasks = our_tasks(options, clips)
+    tasks += [
+        Task(peer, group, clip, contrib=options.contrib)
+        for peer in PEERS
+        for group, clip in clips
+        if group != "followed"  # A subtractor gives no ids.
+    ]
+    outcomes = [None if task.config else cached(task, options.out) for task in tasks]
+    peers = () if options.no_peers else PEERS if options.contrib else SUBTRACTORS
+    queue = [i for i, task in enumerate(tasks) if not outcomes[i] and (task.config or task.method in peers)]
+    queue.sort(key=lambda index: -tasks[index].length)  # so that the processes finish together
+    work = in_processes(run, [tasks[index] for index in queue], options.jobs)
+    for index, outcome in zip(queue, track(work, len(queue)), strict=True):
+        outcomes[index] = outcome
+        if tasks[index].config is None:
+            keep(tasks[index], outcome, options.out)
+
+    partial = {
+        (task.method, task.group) for task, outcome in zip(tasks, outcomes, strict=True) if not outcome
+    }
+    methods: dict[str, Sets] = {}
+    for task, outcome in zip(tasks, outcomes, strict=True):
+        if (task.method, task.group) not in partial:
+            methods.setdefault(task.method, {}).setdefault(task.group, {})[task.clip.name] = outcome
+    if not methods:
+        sys.exit("these options leave nothing to run")
+    print(report(methods))
+    save(methods, options.out)
     print(f"\nContact sheets and accuracy.json are in {options.out}")
 
 

@@ -18,8 +18,8 @@ import cv2
 from speed_setup import Row, Setup, figure, processor_ms, remux, repeated
 
 from streamseg import Result, Segmenter, StreamsegError, segment
-from streamseg.evaluation import cdnet, davis
-from streamseg.evaluation.clips import Truth
+from streamseg.evaluation import davis, tallies
+from streamseg.evaluation.clips import Annotation, Truth
 from streamseg.preview import Preview
 from streamseg.sinks import JsonLinesSink, MaskSink, Sink, VideoSink
 
@@ -170,14 +170,13 @@ def _outputs(setup: Setup, size: str) -> Iterator[Row]:
         costs[f"output: {name}"] = processor_ms(functools.partial(_write, sink, results))
     costs["output: preview with one viewer"] = _watch(results)
 
-    def score(tally: davis.Tally | cdnet.Tally) -> None:
-        for result, truth in zip(results, truths, strict=True):
-            tally.add(result.mask, truth)
+    def score(tally: tallies.Tally) -> None:
+        tallies.score(zip(results, truths, strict=True), [tally])
 
-    truths = [Truth(result.mask, result.mask | True) for result in reversed(results)]
-    score(davis.Tally(stability=True))  # Loads the kernels of T.
-    costs["evaluator: DAVIS J and F"] = processor_ms(lambda: score(davis.Tally(stability=False)))
-    costs["evaluator: DAVIS J, F and T"] = processor_ms(lambda: score(davis.Tally(stability=True)))
-    costs["evaluator: CDnet"] = processor_ms(lambda: score(cdnet.Tally()))
+    truths = [Annotation(0, Truth(result.mask, result.mask | True)) for result in reversed(results)]
+    score(davis.DavisTally(stability=True))  # Loads the kernels of T.
+    costs["evaluator: DAVIS J and F"] = processor_ms(lambda: score(davis.DavisTally(stability=False)))
+    costs["evaluator: DAVIS J, F and T"] = processor_ms(lambda: score(davis.DavisTally(stability=True)))
+    costs["evaluator: CDnet"] = processor_ms(lambda: score(tallies.MaskTally()))
     for name, ms in costs.items():
         yield figure(f"{name}, {size}", ms / len(frames), "{:.1f} ms")

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 import streamseg
-from streamseg.evaluation.cdnet import ALARM_SHARE
 from streamseg.evaluation.measures import jaccard
+from streamseg.evaluation.tallies import ALARM_SHARE
 from streamseg.scene import Camera, Scene, Thing
 
 SIZE = (426, 240)

@@ -67,7 +67,7 @@ def cdnet(
     jobs: _Jobs = 2,
     as_json: JsonOption = False,
 ) -> None:
-    """F, precision, recall and false alarms on the CDnet layout."""
+    """F, false alarms, ids, followed share and time to contact on the CDnet layout."""
     from ..evaluation import cdnet
 
     method = _method(preset, config, settings, masks)
@@ -115,7 +115,9 @@ def _report(
         return
     rows = [*scores.items(), *((f"{name}/*", figures) for name, figures in categories.items())]
     rows.append(("overall", overall(scores)))
-    typer.echo(markdown(["clip", *rows[0][1]], [[name, *figures.values()] for name, figures in rows]))
+    columns = list(rows[-1][1])
+    cells = [[name, *(figures.get(column, math.nan) for column in columns)] for name, figures in rows]
+    typer.echo(markdown(["clip", *columns], cells))
 
 
 def with_nulls(figures: Mapping[str, float]) -> dict[str, float | None]:

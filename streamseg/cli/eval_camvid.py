@@ -27,7 +27,7 @@ def camvid(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Completeness, spatial error and adjusted Rand index of the clusters on the CamVid layout."""
+    """The clusters' scores, and the shares of ground and road users, on the CamVid layout."""
     from threadpoolctl import threadpool_limits
 
     from ..evaluation import camvid
@@ -36,7 +36,10 @@ def camvid(
     if plot and not find_spec("matplotlib"):
         raise OutputError("--plot needs matplotlib: install streamseg[plot]")
     found = camvid.find_clips(root, clips or ())
-    frames = camvid.score_frames(found, build_config(preset, config, settings), baselines=baselines)
+    shares = camvid.ClassTally()
+    frames = camvid.score_frames(
+        found, build_config(preset, config, settings), baselines=baselines, shares=shares
+    )
     with threadpool_limits(1):  # on a few hundred points, scikit-learn's threads only wait for each other
         methods = camvid.best_settings(track(frames, sum(len(clip.labels) for clip in found)))
     if as_json:
@@ -48,6 +51,7 @@ def camvid(
             }
             for name, series in methods.items()
         }
+        report[camvid.OURS]["shares"] = with_nulls(shares.figures())
         typer.echo(json.dumps(report, indent=2))
     else:
         rows = [
@@ -56,6 +60,7 @@ def camvid(
         typer.echo(markdown(["method", "setting", *camvid.MEASURES], rows) + "\n")
         tracking = map(methods[camvid.OURS].text, camvid.TRACK_MEASURES)
         typer.echo(markdown(["method", *camvid.TRACK_MEASURES], [[camvid.OURS, *tracking]]))
+        typer.echo("\n" + markdown(["share of pixels", camvid.OURS], shares.figures().items()))
     if plot:
         from ..evaluation import camvid_plot
 

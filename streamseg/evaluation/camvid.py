@@ -1,7 +1,7 @@
-"""Clusters on CamVid (Brostow et al. 2009), in the 11-class layout that SegNet made common."""
+"""Clusters, ground and road users on CamVid (Brostow et al. 2009), in SegNet's 11-class layout."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,11 +12,13 @@ from ..clusters.result import Clusters
 from ..config import Config
 from ..errors import ConfigError, SourceError
 from ..frames.picture import Picture
-from ..segmenter import Segmenter
+from ..result import Result
 from . import baselines as others
 from . import camvid_measures as measures
-from .clips import Clip, choose, read_labels
-from .measures import known_mean
+from .clips import Annotation, Clip, Truth, choose, read_labels
+from .measures import known_mean, mean_figures, share
+from .methods import AnyResult, annotated_results
+from .tallies import WARM_UP_FRAMES
 
 FPS = 30.0
 """The rate at which the numbers in the file names count."""
@@ -25,6 +27,8 @@ UNSCORED = 3
 OURS = "streamseg"
 MEASURES = ("completeness", "spatial error", "adjusted Rand index", "clusters")
 TRACK_MEASURES = ("points", "cells with points", "points surviving", "survivors keeping their cluster")
+_GROUND, _RIDERS, _ROAD_USERS, _SCENERY = [3, 4], [8, 10], [8, 9, 10], list(range(8))
+"""Road and pavement; car and cyclist; those and pedestrian; every other labelled class."""
 
 Scores = dict[tuple[str, str], dict[str, float]]
 """One frame's figures by method and setting."""
@@ -52,6 +56,69 @@ class Series:
         return f"{self.mean(measure):.{digits}f} ({self.spread(measure):.{digits}f})"
 
 
+class _Sequence(Clip):
+    def annotation(self, index: int, number: int, shape: tuple[int, ...]) -> Annotation:
+        """The classes, and as truth the cars and cyclists against the scenery."""
+        if (path := self.labels.get(number)) is None:
+            return Annotation(index)
+        classes = read_labels(path)
+        if classes.shape != shape:
+            raise SourceError(f"{path} is not of its picture's size, {shape[1]}x{shape[0]}")
+        if classes.max() > measures.UNLABELLED:
+            raise SourceError(f"{path} must hold class numbers from 0 to {measures.UNLABELLED}, not colours")
+        truth = Truth(np.isin(classes, _RIDERS), np.isin(classes, _RIDERS + _SCENERY))
+        return Annotation(index, truth, classes=classes)
+
+
+class ClassTally:
+    """The shares of all pixels of some classes that are in `mask`, and in `ground`."""
+
+    def __init__(self) -> None:
+        self._inside: Counter[str] = Counter()
+        self._all: Counter[str] = Counter()
+
+    def add(self, result: AnyResult, annotation: Annotation) -> None:
+        if annotation.classes is None or annotation.index < WARM_UP_FRAMES:
+            return
+        ground = getattr(result, "ground", None)
+        for name, chosen, classes in (
+            ("cars and cyclists masked", result.mask, _RIDERS),
+            ("scenery masked", result.mask, _SCENERY),
+            ("ground found", ground, _GROUND),
+            ("road users in ground", ground, _ROAD_USERS),
+        ):
+            if chosen is not None:
+                pixels = np.isin(annotation.classes, classes)
+                self._all[name] += int(np.count_nonzero(pixels))
+                self._inside[name] += int(np.count_nonzero(pixels & chosen))
+
+    def figures(self) -> dict[str, float]:
+        return {name: share(self._inside[name], count) for name, count in self._all.items()}
+
+
+class ClusterTally:
+    """The means over frames of `MEASURES` and `TRACK_MEASURES`."""
+
+    def __init__(self) -> None:
+        self.frames: list[dict[str, float]] = []
+        """Each scored frame's figures."""
+        self._before = Clusters.empty((0, 0), 0)
+
+    def add(self, result: AnyResult, annotation: Annotation) -> None:
+        if not isinstance(result, Result):
+            return
+        before, now = self._before, result.clusters
+        self._before = now
+        if annotation.classes is not None:
+            objects = measures.objects_of(annotation.classes)
+            tracking = len(now.ids), measures.coverage(now), *measures.survival_and_constancy(before, now)
+            fit = _figures(now.points, now.labels, now.regions[measures.GRID], objects)
+            self.frames.append(fit | dict(zip(TRACK_MEASURES, tracking, strict=True)))
+
+    def figures(self) -> dict[str, float]:
+        return mean_figures(self.frames)
+
+
 def find_clips(root: Path, wanted: Sequence[str] = ()) -> list[Clip]:
     """The sequences SPLIT/NAME, from SPLIT/NAME_NUMBER.png and the same file in SPLITannot."""
     pictures: dict[str, dict[int, Path]] = defaultdict(dict)
@@ -62,7 +129,7 @@ def find_clips(root: Path, wanted: Sequence[str] = ()) -> list[Clip]:
                 pictures[f"{split}/{match[1]}"][int(match[2])] = path
     if not pictures:
         raise SourceError(f"{root} is not in the CamVid layout: it has no val/NAME_NUMBER.png and valannot/")
-    clips = []
+    clips: list[Clip] = []
     for name in choose(list(pictures), wanted):
         frames = dict(sorted(pictures[name].items()))
         labels = {
@@ -70,25 +137,28 @@ def find_clips(root: Path, wanted: Sequence[str] = ()) -> list[Clip]:
         }
         if not labels:
             raise SourceError(f"{name} has too few frames: the first {UNSCORED} are not scored")
-        clips.append(Clip(name, FPS, frames, labels))
+        clips.append(_Sequence(name, FPS, frames, labels))
     return clips
 
 
-def score_frames(clips: Iterable[Clip], config: Config, *, baselines: bool) -> Iterator[Scores]:
-    """Run a new Segmenter over each clip, and the baselines at all their settings on its points."""
+def score_frames(
+    clips: Iterable[Clip], config: Config, *, baselines: bool, shares: ClassTally | None = None
+) -> Iterator[Scores]:
+    """Run a new Segmenter over each clip, and the baselines at all their settings on its points.
+
+    `shares` is given every frame too.
+    """
     if not config.clusters:
         raise ConfigError("setting clusters = false leaves nothing to score")
     for clip in clips:
-        segmenter, before = Segmenter(config=config), Clusters.empty((0, 0), config.history)
-        for number, frame, time in clip.frames():
-            now = segmenter.update(frame, time, copy=False).clusters
-            if number in clip.labels:
-                objects = _objects(clip.labels[number], now.shape)
-                tracking = len(now.ids), measures.coverage(now), *measures.survival_and_constancy(before, now)
-                ours = _figures(now.points, now.labels, now.regions[measures.GRID], objects)
-                scores = {(OURS, config.preset): ours | dict(zip(TRACK_MEASURES, tracking, strict=True))}
-                yield scores | _baseline_scores(frame, now, objects, config) if baselines else scores
-            before = now
+        tally = ClusterTally()
+        for result, annotation in annotated_results(clip, config):
+            tally.add(result, annotation)
+            if shares:
+                shares.add(result, annotation)
+            if annotation.classes is not None and isinstance(result, Result):
+                scores = {(OURS, config.preset): tally.frames[-1]}
+                yield scores | _baseline_scores(result, annotation.classes, config) if baselines else scores
 
 
 def best_settings(frames: Iterable[Scores]) -> dict[str, Series]:
@@ -105,15 +175,6 @@ def best_settings(frames: Iterable[Scores]) -> dict[str, Series]:
     }
 
 
-def _objects(path: Path, shape: tuple[int, int]) -> np.ndarray:
-    classes = read_labels(path)
-    if classes.shape != shape:
-        raise SourceError(f"{path} is not of its picture's size, {shape[1]}x{shape[0]}")
-    if classes.max() > measures.UNLABELLED:
-        raise SourceError(f"{path} must hold class numbers from 0 to {measures.UNLABELLED}, not colours")
-    return measures.objects_of(classes)
-
-
 def _figures(
     points: np.ndarray, labels: np.ndarray, sampled: np.ndarray, objects: np.ndarray
 ) -> dict[str, float]:
@@ -122,7 +183,8 @@ def _figures(
     return dict(zip(MEASURES, values, strict=True))
 
 
-def _baseline_scores(frame: np.ndarray, clusters: Clusters, objects: np.ndarray, config: Config) -> Scores:
+def _baseline_scores(result: Result, classes: np.ndarray, config: Config) -> Scores:
+    frame, clusters, objects = result.frame, result.clusters, measures.objects_of(classes)
     points, scores = clusters.points, {}
     if len(points) > 1:
         vectors = others.features(Picture.from_frame(frame, config.working_size), clusters)

@@ -1,6 +1,5 @@
-"""The CDnet layout and its pixel measures (Wang et al., CVPR Workshops 2014), and false alarms."""
+"""The CDnet layout (Wang et al., CVPR Workshops 2014), with optional tables of boxes."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -12,12 +11,14 @@ import numpy as np
 
 from ..config import Config
 from ..errors import SourceError
-from .clips import Clip, Truth, choose, numbered, read_labels, read_text
-from .measures import known_mean
-from .methods import masks_and_truth
+from .boxes import Box, read_boxes
+from .clips import Clip, Truth, choose, numbered, read_labels
+from .methods import Method, annotated_results
+from .tallies import ContactTally, FollowedTally, MaskTally, ObjectTally, Tally, score
+from .text import read_text
 
-ALARM_SHARE = 0.002
-"""A mask that covers more of the picture than this, where nothing moves, is a false alarm."""
+_LABELS = ("groundtruth", "boxes.csv", "contact.csv")
+"""A video's folder has at least one of these."""
 _SHADOW, _MOVING = 50, 255
 
 
@@ -45,8 +46,8 @@ def find_clips(root: Path, wanted: Sequence[str] = (), *, fps: float = 30.0) -> 
 
     `fps` is the rate of the videos that have no fps.txt.
     """
-    truths = (path for depth in range(3) for path in root.glob("*/" * depth + "groundtruth"))
-    names = sorted(path.parent.relative_to(root).as_posix() for path in truths)
+    labels = (path for depth in range(3) for name in _LABELS for path in root.glob("*/" * depth + name))
+    names = sorted({path.parent.relative_to(root).as_posix() for path in labels})
     if not names:
         raise SourceError(
             f"{root} is not in the CDnet layout: it has no [CATEGORY/]VIDEO/groundtruth folders"
@@ -57,18 +58,35 @@ def find_clips(root: Path, wanted: Sequence[str] = (), *, fps: float = 30.0) -> 
 
 
 def _video(folder: Path, name: str, fps: float) -> Clip:
-    pictures, labels = numbered(folder / "input"), numbered(folder / "groundtruth")
+    pictures = numbered(folder / "input")
+    labels = numbered(folder / "groundtruth") if (folder / "groundtruth").exists() else {}
     first, last = _numbers(folder / "temporalROI.txt", "FIRST LAST") or (min(pictures), max(pictures))
     (rate,) = _numbers(folder / "fps.txt", "RATE") or (fps,)
     scored = {number: path for number, path in labels.items() if first <= number <= last}
-    if not scored:
+    span = range(int(first), int(last) + 1)
+    boxes = _boxes(folder / "boxes.csv", span, timed=False)
+    contacts = _boxes(folder / "contact.csv", span, timed=True)
+    if not (scored or boxes or contacts):
         raise SourceError(f"{name} has no ground truth between frames {first} and {last}")
-    if missing := scored.keys() - pictures.keys():
+    if missing := {*scored, *boxes, *contacts} - pictures.keys():
         raise SourceError(f"{name} has ground truth but no input for frame {min(missing)}")
     if not rate > 0:
         raise SourceError(f"{name}: the frame rate must be above 0")
     region = folder / "ROI.bmp"
-    return _Video(name, float(rate), pictures, scored, region if region.exists() else None)
+    return _Video(
+        name,
+        float(rate),
+        pictures,
+        scored,
+        region if region.exists() else None,
+        boxes=boxes,
+        contacts=contacts,
+    )
+
+
+def _boxes(path: Path, span: range, *, timed: bool) -> dict[int, list[Box]]:
+    table = read_boxes(path, timed=timed) if path.exists() else {}
+    return {number: boxes for number, boxes in table.items() if number in span}
 
 
 def _numbers(path: Path, form: str) -> list[Fraction]:
@@ -81,38 +99,13 @@ def _numbers(path: Path, form: str) -> list[Fraction]:
         raise SourceError(f"{path} should hold {form}, as numbers") from None
 
 
-class Tally:
-    """Takes one video's scored frames."""
-
-    def __init__(self) -> None:
-        self._hits = self._found = self._true = 0
-        self._alarms: list[bool] = []
-
-    def add(self, mask: np.ndarray, truth: Truth) -> None:
-        found, true = int(np.count_nonzero(mask & truth.scored)), int(np.count_nonzero(truth.moving))
-        self._hits += int(np.count_nonzero(mask & truth.moving))
-        self._found += found
-        self._true += true
-        if not true and truth.scored.any():
-            self._alarms.append(found > ALARM_SHARE * mask.size)
-
-    def figures(self) -> dict[str, float]:
-        """The figures "F", "precision" and "recall" over all pixels, and "false alarms" over empty frames.
-
-        The first three are NaN if nothing ever moves, and the last if something always does.
-        """
-        hits, found, true = self._hits, self._found, self._true
-        return {
-            "F": 2 * hits / (found + true) if true else math.nan,
-            "precision": hits / max(found, 1) if true else math.nan,
-            "recall": hits / true if true else math.nan,
-            "false alarms": known_mean(self._alarms),
-        }
+def tallies_for(clip: Clip) -> list[Tally]:
+    """The measures that the video's labels allow, but for `ObjectTally`."""
+    kinds = ((clip.labels, MaskTally), (clip.boxes, FollowedTally), (clip.contacts, ContactTally))
+    return [kind() for labelled, kind in kinds if labelled]
 
 
-def evaluate(clip: Clip, method: Config | Path) -> dict[str, float]:
-    """Score a Segmenter's settings, or a folder of masks, on one video."""
-    tally = Tally()
-    for mask, truth in masks_and_truth(clip, method):
-        tally.add(mask, truth)
-    return tally.figures()
+def evaluate(clip: Clip, method: Method) -> dict[str, float]:
+    """Score a method on one video."""
+    objects = [ObjectTally()] if isinstance(method, Config) else []
+    return score(annotated_results(clip, method), [*tallies_for(clip), *objects])

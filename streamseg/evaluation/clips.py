@@ -5,7 +5,7 @@ import re
 import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -14,6 +14,7 @@ import numpy as np
 from PIL import Image
 
 from ..errors import SourceError
+from .boxes import Box
 
 _Item = TypeVar("_Item")
 _Score = TypeVar("_Score")
@@ -26,6 +27,21 @@ class Truth(NamedTuple):
     scored: np.ndarray
 
 
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """All that is labelled in one frame."""
+
+    index: int
+    """The frame's place in its clip, from 0."""
+    truth: Truth | None = None
+    boxes: Sequence[Box] = ()
+    """Targets to follow."""
+    contacts: Sequence[Box] = ()
+    """Things with a known time to contact."""
+    classes: np.ndarray | None = None
+    """(H, W): each pixel's semantic class."""
+
+
 @dataclass(frozen=True)
 class Clip:
     """One video's pictures by frame number, and the labels of those frames that are scored."""
@@ -34,10 +50,12 @@ class Clip:
     fps: float
     pictures: Mapping[int, Path]
     labels: Mapping[int, Path]
+    boxes: Mapping[int, Sequence[Box]] = field(default_factory=dict, kw_only=True)
+    contacts: Mapping[int, Sequence[Box]] = field(default_factory=dict, kw_only=True)
 
     def frames(self) -> Iterator[tuple[int, np.ndarray, float]]:
         """Each frame's number, BGR picture and time, up to the last one that is scored."""
-        first, last = min(self.pictures), max(self.labels)
+        first, last = min(self.pictures), max((*self.labels, *self.boxes, *self.contacts))
         for number, path in self.pictures.items():
             if number <= last:
                 frame = cv2.imread(str(path))
@@ -50,15 +68,16 @@ class Clip:
         moving = read_labels(self.labels[number]) > 0
         return Truth(moving, np.ones_like(moving))
 
-    def judge(self, number: int, mask: np.ndarray) -> tuple[np.ndarray, Truth]:
-        """A mask beside its frame's truth, which must be of the same size."""
-        truth = self.truth(number)
-        if mask.shape != truth.moving.shape:
-            sizes = ["{1}x{0}".format(*image.shape) for image in (mask, truth.moving)]
+    def annotation(self, index: int, number: int, shape: tuple[int, ...]) -> Annotation:
+        """The labels of any frame, whose mask is of `shape`. Without a scored pixel, it has no truth."""
+        truth = self.truth(number) if number in self.labels else None
+        if truth is not None and shape != truth.moving.shape:
+            sizes = ["{1}x{0}".format(*size) for size in (shape, truth.moving.shape)]
             raise SourceError(
                 f"{self.name}, frame {number}: the mask is {sizes[0]} but the truth is {sizes[1]}"
             )
-        return mask, truth
+        truth = truth if truth is not None and truth.scored.any() else None
+        return Annotation(index, truth, self.boxes.get(number, ()), self.contacts.get(number, ()))
 
 
 def numbered(folder: Path) -> dict[int, Path]:
@@ -84,14 +103,6 @@ def read_labels(path: Path, *, palette_indices: bool = True) -> np.ndarray:
             return np.asarray(image.convert("RGB")).max(axis=2)
     except OSError as error:
         raise SourceError(f"cannot read {path} as a picture: {error.strerror or error}") from None
-
-
-def read_text(path: Path) -> str:
-    """A data set's small text file."""
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise SourceError(f"cannot read {path}: {getattr(error, 'strerror', 'it is not UTF-8')}") from None
 
 
 def choose(names: Sequence[str], wanted: Sequence[str]) -> list[str]:

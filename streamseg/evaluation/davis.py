@@ -5,12 +5,13 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from ..config import Config
 from ..errors import SourceError
-from .clips import Clip, Truth, choose, numbered, read_text
+from .clips import Annotation, Clip, choose, numbered
 from .measures import boundary_f, jaccard, statistics
-from .methods import masks_and_truth
+from .methods import AnyResult, Method, annotated_results
 from .stability import describe, instability
+from .tallies import score
+from .text import read_text
 
 FPS = 24.0
 
@@ -54,15 +55,18 @@ def _clip(root: Path, name: str) -> Clip:
     return Clip(name, FPS, pictures, {number: labels[number] for number in scored})
 
 
-class Tally:
-    """Takes one sequence's scored frames in order."""
+class DavisTally:
+    """J, F and, if asked, T over one sequence."""
 
     def __init__(self, *, stability: bool) -> None:
         self._stability = stability
         self._series: dict[str, list[float]] = {"J": [], "F": [], "T": []}
         self._outline: np.ndarray | None = None
 
-    def add(self, mask: np.ndarray, truth: Truth) -> None:
+    def add(self, result: AnyResult, annotation: Annotation) -> None:
+        if (truth := annotation.truth) is None:
+            return
+        mask = result.mask
         before, self._outline = self._outline, describe(mask) if self._stability else None
         if self._series["J"]:
             self._series["T"].append(instability(before, self._outline))
@@ -78,9 +82,7 @@ class Tally:
         }
 
 
-def evaluate(clip: Clip, method: Config | Path, *, stability: bool = True) -> dict[str, float]:
-    """Score a Segmenter's settings, or a folder of masks, on one sequence."""
-    tally = Tally(stability=stability and clip.name not in _WITHOUT_T)
-    for mask, truth in masks_and_truth(clip, method):
-        tally.add(mask, truth)
-    return tally.figures()
+def evaluate(clip: Clip, method: Method, *, stability: bool = True) -> dict[str, float]:
+    """Score a method on one sequence."""
+    tally = DavisTally(stability=stability and clip.name not in _WITHOUT_T)
+    return score(annotated_results(clip, method), [tally])

@@ -29,14 +29,14 @@ def jaccard(mask: np.ndarray, truth: np.ndarray) -> float:
 
 def boundary_f(mask: np.ndarray, truth: np.ndarray) -> float:
     """F: the harmonic mean of the shares of each boundary that lie near the other."""
-    found, true = _boundary(mask), _boundary(truth)
+    left, top, width, height = cv2.boundingRect((mask | truth).view(np.uint8))
+    near = np.s_[max(top - 1, 0) : top + height + 1, max(left - 1, 0) : left + width + 1]
+    found, true = _boundary(mask[near]), _boundary(truth[near])
     if not (found.any() and true.any()):
         return float(found.any() == true.any())
     radius = math.ceil(_BOUNDARY_TOLERANCE * math.hypot(*mask.shape))
     offsets = np.arange(-radius, radius + 1) ** 2
     disc = (offsets + offsets[:, None] <= radius**2).astype(np.uint8)
-    left, top, width, height = cv2.boundingRect(found | true)
-    found, true = (edge[top : top + height, left : left + width] for edge in (found, true))
     precision, recall = (
         np.count_nonzero(one & cv2.dilate(other, disc)) / np.count_nonzero(one)
         for one, other in ((found, true), (true, found))
@@ -47,6 +47,11 @@ def boundary_f(mask: np.ndarray, truth: np.ndarray) -> float:
 def _boundary(mask: np.ndarray) -> np.ndarray:
     padded = np.pad(mask, ((0, 1), (0, 1)), mode="edge")
     return ((mask ^ padded[:-1, 1:]) | (mask ^ padded[1:, :-1]) | (mask ^ padded[1:, 1:])).view(np.uint8)
+
+
+def share(part: float, whole: float) -> float:
+    """The part over the whole, or NaN if there is no whole."""
+    return float(part / whole) if whole else math.nan
 
 
 def known_mean(values: Iterable[float]) -> float:
@@ -66,7 +71,8 @@ def statistics(values: list[float]) -> Statistics:
 
 def mean_figures(rows: Collection[Mapping[str, float]]) -> dict[str, float]:
     """Each figure's mean over the rows that have it."""
-    return {key: known_mean(row[key] for row in rows) for key in next(iter(rows), ())}
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return {key: known_mean(row[key] for row in rows if key in row) for key in keys}
 
 
 def by_category(scores: Mapping[str, Mapping[str, float]]) -> dict[str, dict[str, float]]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,10 +10,11 @@ from pathlib import Path
 import cv2
 import pytest
 
-from footage import BALL, FIXED, PAN, film, save
+from footage import BALL, FIXED, PAN, SIZE, film, save
 from streamseg import load_config
 from streamseg.evaluation import cdnet, davis
 
+pytestmark = pytest.mark.slow
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
 
@@ -38,25 +40,46 @@ def data(tmp_path_factory):
         shots = film(things, camera, 0.4)
         save(root / group / "park/input", "in{:06}.jpg", (shot.frame for shot in shots), 1)
         save(root / group / "park/groundtruth", "gt{:06}.png", (shot.mask for shot in shots), 1)
+    (root / "cases").mkdir()
+    for name in ("headlights", "fast-car"):
+        shots = film([BALL], FIXED, 0.7)
+        writer = cv2.VideoWriter(str(root / f"cases/{name}.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 30, SIZE)
+        for shot in shots:
+            writer.write(shot.frame)
+        writer.release()
+    x, y, w, h = cv2.boundingRect(shots[-1].mask.astype("uint8"))
+    rows = f"frame,x0,y0,x1,y1\n{len(shots) - 1},{x},{y},{x + w},{y + h}\n9,0,0,9,9\n"
+    (root / "cases/fast-car.boxes.csv").write_text(rows)
     return root
 
 
 @pytest.fixture(scope="module")
 def accuracy(data):
-    return script("accuracy.py", data, "--set", "working_size=100", "--out", data / "out")
+    return script(
+        "accuracy.py", data, "--set", "working_size=100", "--cases", data / "cases", "--out", data / "out"
+    )
 
 
 def test_accuracy_agrees_with_the_evaluators(data, accuracy):
     a, b = (davis.evaluate(clip, load_config())["J mean"] for clip in davis.find_clips(data / "davis"))
-    tuning, confirming, both = cells(accuracy, "DAVIS, mean J")
-    assert [float(row[0]) for row in (tuning, confirming, both)] == pytest.approx(
-        [a, b, (a + b) / 2], abs=1e-3
-    )
-    assert both[1] != both[0]
+    (means,) = cells(accuracy, "davis, J")
+    assert float(means[0]) == pytest.approx((a + b) / 2, abs=1e-3)
+    assert means[1] != means[0]
     fixed = cdnet.evaluate(cdnet.find_clips(data / "fixed")[0], load_config())["F"]
     assert json.loads((data / "out/accuracy.json").read_text())["default"]["fixed"]["park"]["F"] == fixed
-    assert float(cells(accuracy, "still scenes, false alarms")[-1][2]) > 0.5, "MOG2 cannot follow a pan"
+    assert float(cells(accuracy, "still, false alarms")[-1][2]) > 0.5, "MOG2 cannot follow a pan"
     assert cv2.imread(str(data / "out/default-davis-1.png")).shape == (450, 1600, 3)
+
+
+def test_cases_are_right_or_wrong_with_their_counts(accuracy):
+    assert cells(accuracy, "headlights")[0][:3] == ["no", "object", "WRONG:"]
+    assert cells(accuracy, "fast-car")[0][3:7] == ["right:", "1", "of", "2"]
+
+
+def test_the_peers_scores_are_kept(data, accuracy, tmp_path):
+    shutil.copytree(data / "out/peers", tmp_path / "peers")
+    again = script("accuracy.py", data, "--presets", "--no-peers", "--out", tmp_path)
+    assert cells(again, "fixed, F")[0] == cells(accuracy, "fixed, F")[0][2:]
 
 
 @pytest.mark.usefixtures("accuracy")

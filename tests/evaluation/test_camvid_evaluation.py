@@ -107,6 +107,7 @@ def evaluate(data, *words):
     return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).stdout
 
 
+@pytest.mark.slow
 def test_the_command_scores_every_method_and_plots_them(data):
     report = json.loads(evaluate(data, "--json", "--plot", data / "plot.png"))
     assert list(report) == ["streamseg", "K-Means-8D", "EM-8D", "DBSCAN", "three bands", "Felzenszwalb"]
@@ -139,6 +140,7 @@ def test_bad_labels_are_named(data, spoil, message):
         evaluate(data, "--no-baselines")
 
 
+@pytest.mark.slow
 def test_the_benchmark_agrees_with_the_command(data):
     script = Path(__file__).parents[2] / "benchmarks/clusters.py"
     output = subprocess.check_output(

@@ -52,10 +52,15 @@ def test_davis_scores_ready_masks_without_the_first_and_last_frame(davis):
     assert (one["J mean"], one["J recall"], one["J decay"], one["T mean"]) == (0.5, 0, 0, 0)
     assert (tennis["J mean"], tennis["F mean"], tennis["T mean"]) == (1, 1, None)
     assert report["overall"]["J mean"] == 0.75
-    assert report == evaluate("davis", davis, "--masks", davis / "masks", jobs=2)
     assert re.search(
         r"overall +\| +0\.750", command("eval", "davis", davis, "--masks", davis / "masks", "--jobs", 1)
     )
+
+
+@pytest.mark.slow
+def test_two_jobs_score_as_one(davis):
+    words = "davis", davis, "--masks", davis / "masks"
+    assert evaluate(*words, jobs=2) == evaluate(*words)
 
 
 @pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA", "I;16"])
@@ -88,6 +93,7 @@ def test_a_preset_scores_what_a_segmenter_gives(tmp_path):
     assert 0 < expected == pytest.approx(report["overall"]["J mean"])
 
 
+@pytest.mark.slow
 def test_the_masks_that_run_writes_can_be_scored(tmp_path):
     shots = film([BALL], seconds=0.5)
     save(tmp_path / "ball/input", "in{:06}.png", (shot.frame for shot in shots), 1)
@@ -149,12 +155,28 @@ def test_cdnet_counts_only_scored_pixels_and_frames(tmp_path):
 
     report = evaluate("cdnet", tmp_path / "data", "--masks", tmp_path / "masks")
     pixels = {"F": 2 * 50 / (300 + 400), "precision": 50 / 300, "recall": 50 / 400}
-    assert report["clips"]["baseline/road"] == pytest.approx(pixels | {"false alarms": None})
-    assert report["categories"]["empty"] == dict.fromkeys(pixels) | {"false alarms": 0.25}
-    assert report["overall"] == pytest.approx(pixels | {"false alarms": 0.25})
+    alarms = {"false alarms": 0.25, "known": 1}
+    assert report["clips"]["baseline/road"] == pytest.approx(
+        pixels | {"false alarms": None, "known": None, "false all-clear": 0}
+    )
+    assert report["categories"]["empty"] == dict.fromkeys([*pixels, "false all-clear"]) | alarms
+    assert report["overall"] == pytest.approx(pixels | alarms | {"false all-clear": 0})
     for root in (road, road.parent):
         assert evaluate("cdnet", root, "--masks", tmp_path / "masks/baseline")["clips"].keys() == {"road"}
     assert evaluate("cdnet", tmp_path / "data", "--clip", "empty")["overall"]["false alarms"] == 0
+
+
+def test_a_video_with_boxes_alone_is_scored_beside_one_with_masks(tmp_path):
+    shots = film([BALL], seconds=0.7, size=(214, 120))
+    for name in ("boxes", "masks"):
+        save(tmp_path / name / "input", "in{:06}.png", (shot.frame for shot in shots), 1)
+    save(tmp_path / "masks/groundtruth", "gt{:06}.png", (shot.mask for shot in shots), 1)
+    boxes = (cv2.boundingRect(shot.mask.astype(np.uint8)) for shot in shots)
+    rows = (f"{number},{x},{y},{x + w},{y + h}" for number, (x, y, w, h) in enumerate(boxes, 1))
+    (tmp_path / "boxes/boxes.csv").write_text("\n".join(["frame,x0,y0,x1,y1", *rows]))
+    report = evaluate("cdnet", tmp_path)
+    assert report["overall"]["followed"] == report["clips"]["boxes"]["followed"] > 0.5
+    assert report["overall"]["F"] == report["clips"]["masks"]["F"] > 0
 
 
 @pytest.mark.parametrize(
@@ -169,15 +191,16 @@ def test_cdnet_names_a_malformed_text_file(tmp_path, file, text):
 
 @pytest.mark.parametrize("name", SUBTRACTORS)
 def test_the_subtractors_find_a_ball_before_a_fixed_camera(name):
-    subtractor = Subtractor(name)
+    subtractor = Subtractor(SUBTRACTORS[name]())
     for shot in film(seconds=2):
         subtractor.update(shot.frame)
     shot = film([BALL], seconds=0.04)[0]
-    mask = subtractor.update(shot.frame)
+    mask = subtractor.update(shot.frame).mask
     assert mask[shot.mask].mean() > 0.6
     assert mask[~shot.mask].mean() < 0.01
 
 
+@pytest.mark.slow
 def test_demo_replaces_its_video_and_prints_speed_and_j(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "streamseg-demo.mp4").write_text("old")
@@ -189,6 +212,7 @@ def test_demo_replaces_its_video_and_prints_speed_and_j(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+@pytest.mark.slow
 def test_demo_serves_the_preview_until_stopped(tmp_path):
     words = [sys.executable, "-m", "streamseg", "demo", "--preview", "--port", "0"]
     with subprocess.Popen(words, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
@@ -212,6 +236,7 @@ def test_bench_accounts_for_the_whole_time():
     assert float(re.search(r"([\d.]+)x MOG2", output)[1]) == pytest.approx(ours / theirs, abs=0.02)
 
 
+@pytest.mark.slow
 def test_warmup_leaves_nothing_to_compile():
     script = """
 from numba.core import event
