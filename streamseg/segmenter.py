@@ -1,19 +1,20 @@
 """The whole algorithm: one frame in, one result out."""
 
 import os
-import time
 from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
 
+from ._support.clocks import thread_time
 from .clusters.clusterer import Clusterer
 from .clusters.result import Clusters
 from .config import Config, load_config
 from .errors import ConfigError
 from .events.detector import EventDetector
 from .foreground.masker import Masker
+from .frames.depth import DepthWindow
 from .frames.ignore import Zones
 from .frames.picture import Picture
 from .frames.timeline import Timeline
@@ -27,6 +28,7 @@ _LIVE_SETTINGS = (
     "sensitivity",
     "min_size",
     "hold_time",
+    "watch",
     "ignore",
     "ignore_mask",
     "zones",
@@ -85,6 +87,7 @@ class Segmenter:
     def reset(self) -> None:
         """Start again as a new Segmenter would."""
         self._timeline = Timeline(self.config.fps)
+        self._depth = DepthWindow()
         self._objects = ObjectTracker(self.config)
         self._clusterer = Clusterer(self.config)
         self._events = EventDetector()
@@ -101,19 +104,21 @@ class Segmenter:
 
         Another thread may call this for the next frame while `update` runs. The array must stay unchanged.
         """
-        return Prepared.from_frame(frame, self.config, copy=False, ahead=not self._repeating)
+        return Prepared.from_frame(
+            self._depth.narrow(frame), self.config, copy=False, ahead=not self._repeating
+        )
 
     def update(
         self, frame: np.ndarray | Prepared, timestamp: float | None = None, *, copy: bool = True
     ) -> Result:
-        """Segment the next frame: uint8, (H, W, 3) in BGR order or (H, W) grey.
+        """Segment the next frame: uint8 or uint16, (H, W, 3) in BGR order or (H, W) grey.
 
         `timestamp` is in seconds; without it, time is the index over the `fps` setting. With `copy=False`
         the result keeps the caller's array, which must then stay unchanged.
         """
-        self.stage_seconds, self._lap_start = {}, time.thread_time()
+        self.stage_seconds, self._lap_start = {}, thread_time()
         if not isinstance(frame, Prepared):
-            frame = Prepared.from_frame(frame, self.config, copy=copy, ahead=False)
+            frame = Prepared.from_frame(self._depth.narrow(frame), self.config, copy=copy, ahead=False)
         elif frame.config is not self.config:  # Settings have changed since, or are another Segmenter's.
             frame = Prepared.from_frame(frame.frame, self.config, copy=False, ahead=False)
         timeline, picture = self._timeline, frame.picture
@@ -198,6 +203,6 @@ class Segmenter:
         self._clusterer.restart()
 
     def _lap(self, stage: str) -> None:
-        now = time.thread_time()
+        now = thread_time()
         self.stage_seconds[stage] = self.stage_seconds.get(stage, 0.0) + now - self._lap_start
         self._lap_start = now

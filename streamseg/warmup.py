@@ -17,6 +17,7 @@ def warm_up(config: Config | None = None) -> None:
     """
     segmenter = Segmenter(
         config=config,
+        watch=(),
         ignore=(),
         ignore_mask=None,
         sensitivity=0.5,

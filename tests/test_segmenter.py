@@ -215,7 +215,7 @@ def test_errors_name_the_fault_and_leave_no_trace(preset):
         ((None,), "NoneType"),
         ((good.tolist(),), "list"),
         ((good / 255,), "float64"),
-        ((good.astype(np.uint16),), "uint16"),
+        ((good.astype(np.int16),), "int16"),
         ((good > 9,), "bool"),
         ((good[..., :2],), r"\(144, 176, 2\)"),
         ((np.dstack([good, good[..., 0]]),), r"\(144, 176, 4\)"),

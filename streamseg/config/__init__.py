@@ -41,7 +41,7 @@ class Config(
             raise ValueError("it takes the path of an image; leave it out to have none")
         if re.search(r"[\x00-\x1f\x7f]", str(path)):
             raise ValueError("the path holds a control character; write / in place of each backslash")
-        return from_home(path)
+        return from_home(path).absolute()  # It is read again after each change, perhaps from another folder.
 
     def overrides(self) -> dict[str, Any]:
         """The preset and the values that differ from it, as a config file holds them."""
@@ -82,7 +82,7 @@ def _explain(fault: Any) -> str:
             return f"unknown setting {key!r}: settings stand at the top level, not in a [table]"
         close = difflib.get_close_matches(key.lower(), Config.model_fields, n=1)
         return f"unknown setting {key!r}" + (f" (did you mean {close[0]!r}?)" if close else "")
-    if key == "ignore":
+    if key in ("ignore", "watch"):
         place = key + "".join(f"[{index}]" for index in fault["loc"][1:])
         return f"setting {place} = {given}: {_POLYGONS}"
     reason = fault["msg"].removeprefix("Value error, ")

@@ -22,6 +22,8 @@ class SharedSettings(Settings):
     """Frames per second assumed when frames come without timestamps."""
     ignore: tuple[Polygon, ...] = Field((), max_length=1000)
     """Polygons of (x, y) corners in 0..1. Nothing inside is an object or steers the camera fit."""
+    watch: tuple[Polygon, ...] = Field((), max_length=1000)
+    """Polygons like those of `ignore`. If there are any, everything outside them is ignored."""
     ignore_mask: Path | None = None
     """An image of any size whose non-black pixels are ignored in the same way."""
     working_size: int = Field(320, ge=64, le=2048)

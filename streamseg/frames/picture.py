@@ -81,13 +81,18 @@ def checked_frame(frame: Any, *, copy: bool) -> np.ndarray:
     if not isinstance(frame, np.ndarray):
         raise FrameError(f"a frame must be a NumPy array, not {type(frame).__name__}")
     if frame.dtype != np.uint8:
-        raise FrameError(f"a frame's dtype must be uint8, not {frame.dtype}")
-    if frame.ndim not in (2, 3) or frame.shape[2:] not in ((), (1,), (3,)) or frame.size == 0:
-        raise FrameError(f"a frame's shape must be (H, W, 3) for BGR or (H, W) for grey, not {frame.shape}")
-    check_size(frame.shape[1], frame.shape[0])
+        raise FrameError(f"a frame's dtype must be uint8 or uint16, not {frame.dtype}")
+    check_shape(frame)
     if frame.shape[2:] != (3,):
         return cv2.cvtColor(np.ascontiguousarray(frame), cv2.COLOR_GRAY2BGR)
     return np.array(frame, order="C", copy=copy or None)
+
+
+def check_shape(frame: np.ndarray) -> None:
+    """Refuse an array that is neither a BGR nor a grey picture."""
+    if frame.ndim not in (2, 3) or frame.shape[2:] not in ((), (1,), (3,)) or frame.size == 0:
+        raise FrameError(f"a frame's shape must be (H, W, 3) for BGR or (H, W) for grey, not {frame.shape}")
+    check_size(frame.shape[1], frame.shape[0])
 
 
 def check_size(width: int, height: int) -> None:

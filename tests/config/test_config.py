@@ -171,7 +171,7 @@ def test_where_the_ignore_image_is_looked_for(saved, tmp_path):
     assert load_config(saved('ignore_mask = "a/b.png"')).ignore_mask == tmp_path / "a" / "b.png"
     assert load_config(saved('ignore_mask = "~/b.png"')).ignore_mask == Path.home() / "b.png"
     assert load_config(ignore_mask="~/b.png").ignore_mask == Path.home() / "b.png"
-    assert load_config(ignore_mask="b.png").ignore_mask == Path("b.png")
+    assert load_config(ignore_mask="b.png").ignore_mask == Path.cwd() / "b.png"
     assert load_config(saved('ignore_mask = "~no-such-user/b.png"')).ignore_mask.name == "b.png"
 
 

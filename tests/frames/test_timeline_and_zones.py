@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageFilter
 
-from streamseg import ConfigError, FrameError, load_config
+from streamseg import ConfigError, FrameError, Segmenter, load_config
 from streamseg.frames.ignore import Zones
 from streamseg.frames.timeline import Timeline
+from streamseg.scene import Scene
 
 ZONE = np.zeros((40, 60), bool)
 ZONE[5:21, 11:37] = True
@@ -153,3 +154,39 @@ def test_unusable_ignore_images_name_the_cause(tmp_path):
     for name, cause in causes.items():
         with pytest.raises(ConfigError, match=f"ignore_mask.*{name}.png.*{cause}"):
             ignored(ignore_mask=tmp_path / f"{name}.png")
+
+
+def test_watch_is_the_opposite_of_ignore_which_wins():
+    left, top = [rectangle(0, 0, 0.5, 1)], [rectangle(0, 0, 1, 0.5)]
+    assert np.array_equal(ignored(watch=left), ~ignored(ignore=left))
+    assert np.array_equal(ignored(watch=left, ignore=top), ~ignored(ignore=left) | ignored(ignore=top))
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg"])
+@pytest.mark.parametrize("exposure", [0.35, 1])
+def test_a_zone_painted_on_a_snapshot_is_refused(tmp_path, name, exposure):
+    snapshot = (next(iter(Scene((320, 180), duration=1))).frame * exposure).astype(np.uint8)
+    snapshot[10:40, 10:100] = 255
+    Image.fromarray(snapshot).save(tmp_path / name)
+    with pytest.raises(ConfigError, match="looks like a photograph"):
+        ignored(ignore_mask=tmp_path / name)
+
+
+def test_several_colours_and_a_soft_brush_are_no_photograph(tmp_path):
+    zones = np.zeros((200, 300, 3), np.uint8)
+    zones[20:100, 20:150], zones[100:180, 20:150] = 255, (120, 0, 0)
+    Image.fromarray(zones).filter(ImageFilter.GaussianBlur(3)).save(tmp_path / "a.jpg", quality=50)
+    assert ignored((200, 300), ignore_mask=tmp_path / "a.jpg")[[60, 140, 100], [80, 80, 220]].tolist() == [
+        1,
+        1,
+        0,
+    ]
+
+
+def test_zones_can_change_after_leaving_a_relative_image_s_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    IMAGES["grey.png"].save("a.png")
+    segmenter = Segmenter(ignore_mask="a.png")
+    monkeypatch.chdir(tmp_path.parent)
+    segmenter.configure(watch=[rectangle(0, 0, 1, 1)])
+    assert np.array_equal(~Zones(segmenter.config).watched(ZONE.shape), ZONE)
