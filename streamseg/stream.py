@@ -89,6 +89,16 @@ class Stream:
         return self._reader.name
 
     @property
+    def address(self) -> Address | None:
+        """Where the source was found; None for an iterable of frames."""
+        return self._reader.address
+
+    @property
+    def error(self) -> Exception | None:
+        """Why the source failed, once its state is `failed`."""
+        return self._reader.error if self.finished else None
+
+    @property
     def state(self) -> State:
         return self._reader.state
 

@@ -136,6 +136,7 @@ class Batch:
     """Runs jobs on threads: the live ones all at once, and those that can wait a few at a time."""
 
     def __init__(self, jobs: Sequence[Task], can_wait: Sequence[bool], workers: int = 1) -> None:
+        self.stopped = False
         self._jobs = jobs
         waiting = deque(job for job, patient in zip(jobs, can_wait, strict=True) if patient)
         queues = [deque([job]) for job, patient in zip(jobs, can_wait, strict=True) if not patient]
@@ -167,6 +168,7 @@ class Batch:
         return all(done.wait(timeout) for done in self._done)
 
     def stop(self) -> None:
+        self.stopped = True
         for job in self._jobs:
             job.stop()
 

@@ -40,6 +40,8 @@ class Address:
     target: str = field(default="", repr=False)
     files: tuple[Path, ...] = field(default=(), repr=False)
     """What is read from the disk, in order."""
+    reread: bool = False
+    """Whether an earlier reading gives the warnings about this source."""
 
 
 STDIN = Address(Kind.PIPE, "stdin", "fd:", (Path("/dev/stdin"),))

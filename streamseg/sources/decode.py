@@ -66,7 +66,7 @@ class Connection:
         self._timed = not (self._flags & _NO_TIMESTAMPS or name in _UNTIMED or name.endswith("_pipe"))
         self.rate = self._rate(fps)
         self._fps = self.rate or fps
-        if options.fps and self._timed and address.kind is not Kind.CAMERA:
+        if options.fps and self._timed and address.kind is not Kind.CAMERA and not address.reread:
             logging.getLogger("streamseg").warning(
                 "%s has its own timestamps, so fps is not used", address.name
             )

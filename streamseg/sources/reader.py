@@ -36,6 +36,7 @@ class Reader:
 
     def __init__(self, name: str, options: SourceOptions) -> None:
         self.name, self.options = name, options
+        self.address: Address | None = None
         self.health = Health()
         self.live = bool(options.drop)
         """Whether frames come in real time, whatever the caller does."""
@@ -111,7 +112,8 @@ class _Decoded(Reader):
         self, address: Address, options: SourceOptions, fps: float, taps: Sequence[PacketTap]
     ) -> None:
         super().__init__(address.name, options)
-        self._address, self._fps, self._taps = address, fps, taps
+        self.address = self._address = address
+        self._fps, self._taps = fps, taps
         self._last: Frame | None = None
         self._watch = StallWatch()
         self.piped = address.kind is Kind.PIPE
@@ -217,6 +219,8 @@ class _Decoded(Reader):
             raise SourceError(
                 f"no frame could be decoded: {limit}" if self.health.damaged else "it holds no frames"
             )
+        if self._address.reread:
+            return
         if self.health.truncated:
             _log.warning("%s is truncated: it ends early, at %.2f s", self.name, self._last.timestamp)
         if self.health.damaged:
