@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from .clusters.result import Clusters
 from .events.result import Counts, Event
 from .foreground.odds import probability
+from .geometry.result import Geometry
 from .objects.result import Foreground, MovingObject
 
 if TYPE_CHECKING:
@@ -72,6 +74,7 @@ class Result:
     clusters: Clusters
     foreground: Foreground
     layers: Layers
+    geometry: Geometry = field(default_factory=Geometry)
     age: float | None = None
     """Seconds from the frame's arrival to this result; None unless the source is live."""
     dropped: int = 0
@@ -103,6 +106,24 @@ class Result:
     def objects(self) -> tuple[MovingObject, ...]:
         """The objects in `labels`, by rising id."""
         return self.foreground.objects
+
+    @cached_property
+    def time_to_contact(self) -> np.ndarray:
+        """float32 (H, W): seconds until what is seen there reaches the camera's plane, at the present speed.
+
+        It is inf where that does not approach, and NaN where there is no telling.
+        """
+        return self.geometry.time_to_contact(self.foreground.shape)
+
+    @cached_property
+    def ground(self) -> np.ndarray:
+        """bool (H, W): the surface that the camera travels over. It is remembered while the camera waits."""
+        return self.geometry.ground_mask(self.foreground.shape)
+
+    @property
+    def heading(self) -> tuple[float, float] | None:
+        """The (x, y) that the camera travels towards. None unless it travels forwards."""
+        return self.geometry.heading
 
     def draw(self, view: str = "overlay") -> np.ndarray:
         """uint8 (H, W, 3), BGR: overlay, mask, cutout, clusters, flow, superpixels, evidence or frame."""

@@ -18,7 +18,10 @@ from .frames.depth import DepthWindow
 from .frames.ignore import Zones
 from .frames.picture import Picture
 from .frames.timeline import Timeline
+from .geometry.approach import Approach
 from .geometry.estimator import Motion, MotionEstimator
+from .geometry.result import Geometry
+from .geometry.stage import GeometryEstimator
 from .objects.result import Foreground
 from .objects.tracker import ObjectTracker
 from .prepared import Prepared, Tiling
@@ -135,7 +138,7 @@ class Segmenter:
             last = self._last = self._segment(picture, frame.tiling, timeline.take_step())
         camera = np.eye(3) if repeats else last.camera
         # The result gets its own arrays, so that nothing the caller does to it reaches the next one.
-        parts = last.clusters.copy(), replace(last.foreground), last.layers.read_only()
+        parts = last.clusters.copy(), replace(last.foreground), last.layers.read_only(), last.geometry
         result = Result(timeline.index, timeline.timestamp, frame.frame, last.status, camera, *parts)
         events, counts = self._events.update(
             result.objects, result.timestamp, picture.input_shape, self.config, known=result.status.known
@@ -161,6 +164,9 @@ class Segmenter:
         smooth_flow = tiling.smooth(step)
         self._lap("smoothing")
 
+        geometry = Geometry() if motion is None else self._geometry.update(picture, superpixels, step, motion)
+        self._lap("geometry")
+
         if config.masks and motion is not None:
             self._masker = self._masker or Masker(config, shape)
             evidence = self._masker.update(picture, tiling, step, smooth_flow, motion)
@@ -173,6 +179,14 @@ class Segmenter:
             foreground = Foreground.empty(picture.input_shape, shape)
             odds = np.full(shape, -np.inf, np.float32)
 
+        status = self._status(motion, foreground)
+        if motion is not None:
+            geometry = geometry.with_mask(foreground.cover, known=status.known)
+            ids = [seen.id for seen in foreground.sightings]
+            geometry = self._approach.update(picture, motion, geometry, foreground.owners, ids)
+            foreground = foreground.timed(geometry.object_times)
+            self._lap("geometry")
+
         clusters = Clusters.empty(picture.input_shape, config.history)
         if config.clusters:
             span = 0.0 if motion is None else dt
@@ -181,9 +195,7 @@ class Segmenter:
 
         camera = None if motion is None else picture.matrix_to_input(cv2.invert(motion.homography)[1])
         layers = Layers(flow, superpixels.labels, smooth_flow, odds)
-        return Result(
-            0, 0.0, picture.bgr, self._status(motion, foreground), camera, clusters, foreground, layers
-        )
+        return Result(0, 0.0, picture.bgr, status, camera, clusters, foreground, layers, geometry)
 
     def _status(self, motion: Motion | None, foreground: Foreground) -> Status:
         if not self.config.masks:
@@ -198,6 +210,7 @@ class Segmenter:
 
     def _forget_scene(self) -> None:
         self._masker = None
+        self._geometry, self._approach = GeometryEstimator(), Approach()
         self._frames_followed = 0
         self._objects.restart()
         self._clusterer.restart()

@@ -32,6 +32,12 @@ def warm_up(config: Config | None = None) -> None:
         frame[24:56, 20 + 3 * step : 52 + 3 * step] = texture[64:, 128:] // (2, 2, 1)
         result = segmenter.update(frame)
         _ = result.labels, result.objects, result.clusters.regions, result.clusters.summaries
+    # Then the camera drives between a floor and a ceiling.
+    x, y = np.meshgrid(np.arange(-55.5, 56, dtype=np.float32), np.arange(-39.5, 40, dtype=np.float32))
+    depth = 1 / np.maximum(np.abs(y), 8)
+    for step in range(3):
+        places = 30 * x * depth, 1500 * depth + 2 * step
+        segmenter.update(cv2.remap(texture, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT))
     # Only a travelling camera reaches this kernel.
     picture = Picture.from_frame(frame, 96)
     superpixels = Tiling.cut(picture, segmenter.config).superpixels

@@ -1,6 +1,8 @@
 """The mask, labels and objects of one frame, enlarged to the input's size on demand."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,6 +31,8 @@ class MovingObject:
     """Seconds since it was first seen."""
     confidence: float
     """0..1; ranks true objects above false ones."""
+    time_to_contact: float = field(default=math.nan, compare=False)
+    """Seconds until it reaches the camera's plane; inf if it does not approach, NaN if unknown."""
 
 
 class Sighting(NamedTuple):
@@ -39,6 +43,7 @@ class Sighting(NamedTuple):
     scene_velocity: tuple[float, float]
     age: float
     confidence: float
+    time_to_contact: float = math.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +61,11 @@ class Foreground:
     @classmethod
     def empty(cls, shape: tuple[int, int], working_shape: tuple[int, int]) -> "Foreground":
         return cls(shape, np.zeros(working_shape, np.uint8), np.zeros(working_shape, np.uint16), ())
+
+    def timed(self, seconds: Sequence[float]) -> "Foreground":
+        """With a time to contact for each of `sightings`."""
+        pairs = zip(self.sightings, seconds, strict=True)
+        return replace(self, sightings=tuple(seen._replace(time_to_contact=time) for seen, time in pairs))
 
     @cached_property
     def mask(self) -> np.ndarray:

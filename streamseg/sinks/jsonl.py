@@ -1,6 +1,7 @@
 """Results as JSON, one line a frame."""
 
 import dataclasses
+import math
 from typing import Any
 
 import cv2
@@ -42,6 +43,7 @@ class JsonLinesSink:
             "dropped": result.dropped,
             "after_gap": result.after_gap,
             "camera": result.camera,
+            "heading": result.heading,
             "objects": [_fields(found) for found in result.objects],
             "clusters": [_fields(c, skip=None if self._points else "hoof") for c in clusters.summaries],
         }
@@ -58,4 +60,9 @@ class JsonLinesSink:
 
 
 def _fields(item: Any, skip: str | None = None) -> dict[str, Any]:
-    return {field.name: getattr(item, field.name) for field in dataclasses.fields(item) if field.name != skip}
+    values = {
+        field.name: getattr(item, field.name) for field in dataclasses.fields(item) if field.name != skip
+    }
+    # JSON has neither infinity nor NaN. Both become null, and `approaching` tells them apart.
+    seconds = values.get("time_to_contact", math.nan)
+    return values | {"approaching": None if math.isnan(seconds) else math.isfinite(seconds)}

@@ -43,6 +43,7 @@ def test_the_api_page_lists_every_member_of_a_result(name):
     members = {field.name for field in dataclasses.fields(kind)} | set(vars(kind))
     assert listed == {member for member in members if not member.startswith("_")} - {
         "foreground",
+        "geometry",
         "shape",
         "empty",
         "copy",

@@ -58,7 +58,11 @@ def test_json_holds_the_result(tmp_path, results):
         assert line["points"]["clusters"] == result.clusters.labels.tolist()
         for entry, found in zip(line["objects"], result.objects, strict=True):
             assert np.array_equal(coco.decode(entry.pop("mask")), result.labels == found.id)
-            assert entry == {key: pytest.approx(value) for key, value in dataclasses.asdict(found).items()}
+            fields = dataclasses.asdict(found)
+            seconds = fields.pop("time_to_contact")
+            assert entry.pop("time_to_contact") == (seconds if np.isfinite(seconds) else None)
+            assert entry.pop("approaching") == (None if np.isnan(seconds) else seconds < np.inf)
+            assert entry == {key: pytest.approx(value) for key, value in fields.items()}
         for entry, cluster in zip(line["clusters"], result.clusters.summaries, strict=True):
             assert (entry["id"], entry["size"]) == (cluster.id, cluster.size)
             assert np.allclose(entry["hoof"], cluster.hoof)

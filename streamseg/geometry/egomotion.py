@@ -1,0 +1,252 @@
+"""The camera's rotation and direction of travel, fitted to matched corners and carried from frame to frame.
+
+Coordinates u are measured from the picture's centre in half long sides. With the rotation undone, a still
+point steps back to the previous frame by s * (E[:2] - E[2] * u), where the unit vector E is the epipole and
+s = r / (1 + r * E[2]). The point's nearness r is the distance travelled over its depth, and is not negative
+(Longuet-Higgins and Prazdny 1980).
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._support.jit import kernel
+from .._support.quantile import quantile
+from .camera import solve
+from .estimator import Motion
+
+_MIN_MATCHES = 30
+_USUAL_LENS, _LENS_DOUBT = 0.5, 0.3
+"""The prior for (half long side / focal length) squared: a view of about 70 degrees."""
+_LENS_MEMORY = 0.97
+"""The share of what is known about the lens that is kept from one frame to the next."""
+_INDEPENDENT = 0.03
+"""Neighbouring matches err alike, so against a prior each counts as this share of a measurement."""
+_TOLERANCE = 2.5
+"""A match that errs by this many times the median error gives half a vote."""
+_NOISE_RANGE = (0.03, 0.4)
+"""Working pixels within which the median error is kept when it sets the tolerance."""
+_LONG_STEP = 8.0
+"""Working pixels. A match that steps this far is half as exact, as its patch deforms."""
+_SWERVE = 0.15
+"""Radians by which a steady course may change in one frame."""
+_LOYALTY = 0.08
+"""The share of all votes by which another course must beat a steady one."""
+_COURSES = np.array([[0.0, 0, 1], [1, 0, 0], [0, 0, 1], [0.7, 0, 0.7], [0, 1, 0], [-0.7, 0, 0.7]])
+"""Epipoles that are tried afresh, one in each frame."""
+
+
+@dataclass(frozen=True, eq=False)
+class Egomotion:
+    """How the camera moved between two pictures of `shape` (h, w)."""
+
+    shape: tuple[int, int]
+    rotation: np.ndarray
+    """float64 (3, 3): maps u in the previous picture to where it would be, had the camera only turned."""
+    epipole: np.ndarray
+    """float64 (3,): the direction of travel. Its last entry is positive when the camera goes forwards."""
+    noise: float
+    """The matches' median distance from their epipolar lines, in working pixels."""
+    parallax: float
+    """Their median distance from where the best rotation alone would put them, over `noise`."""
+    steadiness: float
+    """0..1: how constant the direction of travel has lately been."""
+
+    @property
+    def unit(self) -> float:
+        """Working pixels in a half long side."""
+        return max(self.shape) / 2
+
+    def centred(self, points: np.ndarray) -> np.ndarray:
+        """(N, 2) working pixels as u."""
+        return _centred(points, self.shape)
+
+
+class EgomotionFilter:
+    """Fits several starts robustly, and prefers the one that continues the course."""
+
+    def __init__(self) -> None:
+        self._state = np.array([0, 0, 0, 0, 0, 1, _USUAL_LENS])
+        """Pan, tilt and roll, the epipole, and the lens."""
+        self._lens_weight = 0.0
+        self._noise = 0.1
+        self._steadiness = 0.0
+        self._frames = 0
+
+    def update(self, motion: Motion) -> Egomotion | None:
+        """Return None when too few corners were matched."""
+        matches, shape = motion.matches, motion.camera.shape
+        weights = (
+            matches.quality if motion.watched is None else matches.quality * matches.read(motion.watched)
+        )
+        if np.count_nonzero(weights > 0.05) < _MIN_MATCHES:
+            return None
+        unit, last = max(shape) / 2, self._state
+        table = np.empty((6, len(weights)), np.float32)
+        table[:2] = _centred(matches.points, shape).T
+        table[2:4] = table[:2] + matches.steps.T / unit
+        table[4] = weights / weights.sum()
+        noise = min(max(self._noise, _NOISE_RANGE[0]), _NOISE_RANGE[1]) / unit
+        table[5] = 1 / (_TOLERANCE * noise * (1 + np.hypot(*matches.steps.T) / _LONG_STEP))
+        share = 1 / (_INDEPENDENT * _TOLERANCE**2 * weights.sum())
+        lens_weight = _LENS_DOUBT**-2 + self._lens_weight
+        priors = np.array([self._steadiness * _SWERVE**-2, lens_weight]) * share
+        rows, system = np.empty((9, len(weights)), np.float32), np.empty((6, 8))
+
+        def fit(state: np.ndarray, widening: float, rounds: int, travel: bool = True) -> float:
+            return _fit(table, last, priors, widening, rounds, travel, rows, system, state)
+
+        (pan, tilt), (_, down), (across, _) = motion.camera.coefficients[:3].tolist()
+        turn = last.copy()
+        turn[:3] = -pan / unit, -tilt / unit, (across - down) / (2 * unit)
+        fit(turn, 16.0, 4, travel=False)
+        unexplained = quantile(rows[8].astype(np.float64), weights, 0.5)
+        starts = np.array([last, turn, turn, turn])
+        starts[2, 3:6] = motion.parallax.epipole / math.hypot(*motion.parallax.epipole)
+        starts[3, 3:6] = _COURSES[self._frames % len(_COURSES)]
+        costs = np.array([fit(start, 12.0, 6) for start in starts])
+        swerves = 2 - 2 * np.abs(starts[:, 3:6] @ last[3:6])
+        state = starts[np.argmin(costs + _LOYALTY * self._steadiness * swerves / (swerves + _SWERVE**2))]
+        fit(state, 1.0, 2)
+        error = quantile(rows[8].astype(np.float64), weights, 0.5) * unit + 0.01
+
+        self._noise += (error - self._noise) * max(0.3, 1 / (self._frames + 1))
+        self._lens_weight = _LENS_MEMORY * max(1 / (system[5, 7] * share) - _LENS_DOUBT**-2, 0)
+        swerve = 2 - 2 * float(state[3:6] @ last[3:6])
+        self._steadiness += (1 / (1 + swerve / _SWERVE**2) - self._steadiness) * 0.35
+        self._state, self._frames = state, self._frames + 1
+        rotation = np.reshape(_rotation(state), (3, 3)).astype(np.float64)
+        return Egomotion(shape, rotation, state[3:6], error, unexplained * unit / error, self._steadiness)
+
+
+def _centred(points: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    return (points - ((shape[1] - 1) / 2, (shape[0] - 1) / 2)) * (2 / max(shape))
+
+
+@kernel
+def _rotation(state: np.ndarray) -> tuple[np.float32, ...]:
+    """The nine entries of K R K^-1, with R by Cayley's formula."""
+    wide = math.sqrt(state[6])
+    x, y, z = -state[1] * wide / 2, state[0] * wide / 2, state[2] / 2
+    f = np.float32
+    return (
+        f(1 + x * x - y * y - z * z), f(2 * (x * y - z)), f(2 * (x * z + y) / wide),
+        f(2 * (x * y + z)), f(1 - x * x + y * y - z * z), f(2 * (y * z - x) / wide),
+        f(2 * (x * z - y) * wide), f(2 * (y * z + x) * wide), f(1 - x * x - y * y + z * z),
+    )  # fmt: skip
+
+
+@kernel
+def _fit(
+    table: np.ndarray,
+    last: np.ndarray,
+    priors: np.ndarray,
+    widening: float,
+    rounds: int,
+    travel: bool,
+    rows: np.ndarray,
+    system: np.ndarray,
+    state: np.ndarray,
+) -> float:
+    """Improve `state` by Gauss-Newton while the tolerance narrows, and return the share of votes lost.
+
+    `table` has rows x, y, previous x, previous y, weight and inverse tolerance. Without `travel`, the camera
+    only turns. Afterwards `rows[8]` holds each match's error, and `system[5, 7]` the lens's variance.
+    """
+    for _ in range(rounds):
+        ex, ey, ez = state[3], state[4], state[5]
+        # Two unit vectors at right angles to the epipole (Duff et al. 2017).
+        sign = math.copysign(1.0, ez)
+        a = -1 / (sign + ez)
+        tangents = (
+            1 + sign * ex * ex * a,
+            sign * ex * ey * a,
+            -sign * ex,
+            ex * ey * a,
+            sign + ey * ey * a,
+            -ey,
+        )
+        for i in range(6):
+            for j in range(8):
+                system[i, j] = 0
+        for part in range(1 if travel else 2):
+            forwards = _linearise(table, state, tangents, widening, travel, float(part), rows)
+            for i in range(6):
+                for j in range(i, 7):
+                    total = np.float32(0)
+                    for n in range(table.shape[1]):
+                        total += rows[i, n] * rows[j, n]
+                    system[i, j] += total
+                    if j < 6:
+                        system[j, i] = system[i, j]
+        for i in range(2):
+            system[3 + i, 3 + i] += priors[0] + 1e-3
+            for c in range(3):
+                system[3 + i, 6] -= priors[0] * tangents[3 * i + c] * last[3 + c]
+        system[5, 5] += priors[1]
+        system[5, 6] += priors[1] * (state[6] - last[6])
+        system[5, 7] = 1
+        solve(system, 1e-6)
+        length = math.copysign(math.sqrt(1 + system[3, 6] ** 2 + system[4, 6] ** 2), forwards)
+        for c in range(3):
+            state[c] -= system[c, 6]
+            state[3 + c] = (
+                state[3 + c] - system[3, 6] * tangents[c] - system[4, 6] * tangents[3 + c]
+            ) / length
+        state[6] = min(max(state[6] - system[5, 6], 0.02), 3.0)
+        widening = max(0.55 * widening, 1.0)
+    _linearise(table, state, tangents, 1.0, travel, 0.0, rows)
+    lost = np.float32(0)
+    for n in range(table.shape[1]):
+        lost += rows[7, n]
+    return float(lost)
+
+
+@kernel
+def _linearise(
+    table: np.ndarray,
+    state: np.ndarray,
+    tangents: tuple[float, ...],
+    widening: float,
+    travel: bool,
+    part: float,
+    rows: np.ndarray,
+) -> float:
+    """Fill `rows` with six weighted derivatives, the weighted residual, the vote lost, and the error.
+
+    The residual is the step across the epipolar line, or without `travel` its x or y `part`. The result is
+    negative if most points would lie behind the camera, so that the epipole's sign is wrong.
+    """
+    f = np.float32
+    h0, h1, h2, h3, h4, h5, h6, h7, h8 = _rotation(state)
+    pan, tilt, ex, ey, ez, lens = f(state[0]), f(state[1]), f(state[3]), f(state[4]), f(state[5]), f(state[6])
+    ax, ay, az = f(tangents[0]), f(tangents[1]), f(tangents[2])
+    bx, by, bz = f(tangents[3]), f(tangents[4]), f(tangents[5])
+    on, off, narrow, forwards = f(travel), f(1 - travel), f(1 / widening), f(1e-9)
+    fixed_x, fixed_y = off * f(part), off * f(1 - part)
+    for n in range(table.shape[1]):
+        x, y, px, py = table[0, n], table[1, n], table[2, n], table[3, n]
+        inverse = f(1) / max(h6 * px + h7 * py + h8, f(0.1))
+        qx, qy = (h0 * px + h1 * py + h2) * inverse, (h3 * px + h4 * py + h5) * inverse
+        dx, dy = on * (ex - ez * x) + fixed_x, on * (ey - ez * y) + fixed_y
+        inverse = f(1) / np.sqrt(dx * dx + dy * dy + f(1e-4))
+        dx, dy = dx * inverse, dy * inverse
+        along, across = (qx - x) * dx + (qy - y) * dy, (qy - y) * dx - (qx - x) * dy
+        behind = min(along, f(0)) + off * max(along, f(0))
+        error = np.sqrt(across * across + behind * behind)
+        scale = table[5, n] * narrow
+        vote = f(1) / (f(1) + (across * across + off * along * along) * scale * scale)
+        forwards += table[4, n] * vote * along / (abs(along) + f(1) / scale)
+        weight = np.sqrt(table[4, n]) * vote * scale
+        outward, lever = qy * dx - qx * dy, -on * along * min(inverse, f(10)) * weight
+        rows[0, n] = weight * (lens * qx * outward - dy)
+        rows[1, n] = weight * (lens * qy * outward + dx)
+        rows[2, n] = weight * (qx * dx + qy * dy)
+        rows[3, n] = lever * ((ay - az * y) * dx - (ax - az * x) * dy)
+        rows[4, n] = lever * ((by - bz * y) * dx - (bx - bz * x) * dy)
+        rows[5, n] = weight * outward * (pan * qx + tilt * qy)
+        rows[6, n] = weight * across
+        rows[7, n] = table[4, n] * (f(1) - f(1) / (f(1) + (error * scale) ** 2))
+        rows[8, n] = error
+    return float(forwards) if travel else 1.0

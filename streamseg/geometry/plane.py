@@ -1,0 +1,145 @@
+"""The ground plane, over which nearness is linear in the picture: r = n . (x, y, 1)."""
+
+import numpy as np
+
+from .._support.jit import kernel
+from .camera import solve
+from .depth import Steps
+
+_PAIRS = np.random.default_rng(0).random((24, 2))
+"""Fixed draws for the consensus search, so that the same input gives the same fit."""
+_LEVEL, _UPRIGHT = 0.015, 0.04
+"""Radians by which the ground may slope against the direction of travel, and lean sideways."""
+_TOLERANCE = 0.07, 0.2
+"""A step is on the ground within this share of the ground's step plus these working pixels."""
+_UNDER = 0.3
+"""What lies under a plane votes this much against it. It may be traffic, so not more."""
+_LANE = 2.5
+"""Places this many camera heights beside the course count half."""
+_MEMORY = 6.0
+"""The plane that was expected weighs as much as this many superpixels."""
+_LOYALTY = 1.4
+"""The votes for the plane that was expected count this much more."""
+_ENOUGH = 4.0
+"""Superpixels by which the plane must explain more than any upright surface does."""
+
+
+class GroundPlane:
+    """Keeps the plane from frame to frame, also while the road is blank or hidden."""
+
+    def __init__(self) -> None:
+        self._plane = np.zeros(3)
+        self._belief = 0.0
+
+    def update(self, steps: Steps, epipole: np.ndarray, speed_up: float) -> np.ndarray | None:
+        """float64 (3,) n, or None if no ground is seen.
+
+        `speed_up` is the distance travelled over that of the last update.
+        """
+        x, y, lever = steps.aligner.x, steps.aligner.y, steps.aligner.lever
+        weights = (
+            steps.quality * _in_lane(x, y, epipole) / (1 + (steps.fit.across / (steps.slack + 0.3)) ** 2)
+        )
+        table = np.array([x, y, steps.nearness, lever, weights]).compress(weights > 0.01, axis=1)
+        total = (table[4] * (table[2] * table[3] > 2 * _TOLERANCE[1])).cumsum()
+        expected = self._plane * speed_up * (self._belief > 0)
+        self._plane = expected.copy()
+        if len(total) and total[-1] > 1:
+            pairs = total.searchsorted(_PAIRS * total[-1])
+            lead = _fit_plane(table, pairs, epipole, expected, np.empty((3, 4)), self._plane) / _ENOUGH
+            if self._belief > 0:
+                self._belief += 0.3 * (min(max(lead, -1), 2) - self._belief)
+            else:
+                self._belief = min(max(lead - 0.5, 0), 1)
+        return self._plane if self._belief > 0 and self._plane[1] > 0 else None
+
+
+def _in_lane(x: np.ndarray, y: np.ndarray, epipole: np.ndarray) -> np.ndarray:
+    """0..1: high where the ground is to be expected, which is low in the picture and along the course."""
+    ex, ey, ahead = (epipole * np.copysign(1, epipole[2])).tolist()
+    if ahead < 0.5:
+        return np.clip(3 * y + 0.5, 0, 1)
+    below = np.maximum(ahead * y - ey, 0) ** 2
+    return below / (below + ((ahead * x - ex) / _LANE) ** 2 + 1e-3)
+
+
+@kernel
+def _fit_plane(
+    table: np.ndarray,
+    pairs: np.ndarray,
+    epipole: np.ndarray,
+    expected: np.ndarray,
+    system: np.ndarray,
+    best: np.ndarray,
+) -> float:
+    """Refine in `best` the plane with most votes. Return its lead over the best upright surface.
+
+    `table` has rows x, y, nearness, pixels of step per unit of nearness, and weight.
+    """
+    most, upright = _LOYALTY * _votes(table, expected[0], expected[1], expected[2], _UNDER), 0.0
+    loyal = expected[1] > 0
+    for pair in pairs:
+        _start(system, epipole)
+        for i in pair:
+            _add(system, _row(table, i), 1e4)
+        solve(system, 1e-9)
+        votes = _votes(table, system[0, 3], system[1, 3], system[2, 3], _UNDER)
+        # The horizon is at most two half long sides above the centre.
+        if votes > most and 2 * system[1, 3] > system[2, 3] and system[1, 3] > 0:
+            most, loyal = votes, False
+            best[0], best[1], best[2] = system[0, 3], system[1, 3], system[2, 3]
+        upright = max(upright, _votes(table, 0.0, 0.0, np.float64(table[2, pair[0]]), 0.0))
+    for _ in range(3 * (best[1] > 0)):
+        _start(system, epipole)
+        for i in range(table.shape[1]):
+            ground = best[0] * table[0, i] + best[1] * table[1, i] + best[2]
+            if ground > 0:
+                tolerance = _TOLERANCE[0] * ground + _TOLERANCE[1] / table[3, i]
+                weight = table[4, i] / (1 + ((table[2, i] - ground) / tolerance) ** 2) ** 2
+                _add(system, _row(table, i), 0.3 * weight * (best[1] / tolerance) ** 2)
+        for x, y in ((-0.3, 0.15), (0.3, 0.15), (0.0, 0.35)):
+            ground = expected[0] * x + expected[1] * y + expected[2]
+            _add(system, (x, y, 1.0, ground), loyal * 0.1 * _MEMORY / (0.25 * _TOLERANCE[0]) ** 2)
+        solve(system, 1e-9)
+        best[0], best[1], best[2] = system[0, 3], system[1, 3], system[2, 3]
+    return _votes(table, best[0], best[1], best[2], 0.0) - upright
+
+
+@kernel
+def _start(system: np.ndarray, epipole: np.ndarray) -> None:
+    """Begin a least-squares system with the priors: travel is along the ground, which does not lean."""
+    for row in range(3):
+        for column in range(4):
+            system[row, column] = 0
+    _add(system, (epipole[0], epipole[1], epipole[2], 0.0), _LEVEL**-2)
+    _add(system, (1.0, 0.0, 0.0, 0.0), _UPRIGHT**-2)
+
+
+@kernel
+def _row(table: np.ndarray, i: int) -> tuple[float, ...]:
+    return np.float64(table[0, i]), np.float64(table[1, i]), 1.0, np.float64(table[2, i])
+
+
+@kernel
+def _add(system: np.ndarray, row: tuple[float, ...], weight: float) -> None:
+    """Add the equation row[:3] . n = row[3]."""
+    for a in range(3):
+        for b in range(4):
+            system[a, b] += weight * row[a] * row[b]
+
+
+@kernel
+def _votes(table: np.ndarray, across: float, down: float, centre: float, under: float) -> float:
+    """The weight on a plane, less a share of that under it. What hardly steps says nothing."""
+    f = np.float32
+    votes = f(0)
+    for i in range(table.shape[1]):
+        ground = max(f(across) * table[0, i] + f(down) * table[1, i] + f(centre), f(0)) * table[3, i]
+        tolerance = f(_TOLERANCE[0]) * ground + f(_TOLERANCE[1])
+        error = (table[2, i] * table[3, i] - ground) / tolerance
+        clear = ground * ground / (ground * ground + f(16) * f(_TOLERANCE[1]) ** 2)
+        beneath = min(max(f(-0.5) * error - f(1), f(0)), f(1)) * f(
+            table[2, i] * table[3, i] > f(0.2) * ground
+        )
+        votes += table[4, i] * clear * (f(1) / (f(1) + error * error) ** 2 - f(under) * beneath)
+    return np.float64(votes)

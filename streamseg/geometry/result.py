@@ -1,0 +1,102 @@
+"""What geometry says about one frame: cues, heading, ground and times to contact."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ..motion.matches import read_at
+from ..superpixels.graph import Superpixels
+from .egomotion import Egomotion
+
+LONGEST_TIME = 120.0
+"""Seconds. What is further off than this counts as not approaching."""
+
+
+@dataclass(frozen=True, eq=False)
+class Closing:
+    """How fast a travelling camera closes on K superpixels. A rate is one over a time to contact."""
+
+    superpixels: Superpixels
+    rates: np.ndarray
+    """float32 (K,), per second. NaN where there is no telling."""
+    plane: tuple[float, float, float]
+    """The ground's rate at working pixel (x, y) is plane . (x, y, 1)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """The camera's travel and the scene's shape, at the working size (h, w). Arrays must not be changed."""
+
+    cues: dict[str, np.ndarray] = field(default_factory=dict)
+    """float32 (K,) for each of `rigidity.CUES`. Empty unless the camera travels."""
+    egomotion: Egomotion | None = None
+    heading: tuple[float, float] | None = None
+    """In input pixels."""
+    ground: np.ndarray | None = None
+    """bool (h, w), or None if there is none."""
+    closing: Closing | float = math.nan
+    """Or one rate for all still things: 0 if the camera does not travel, NaN if that is unknown."""
+    owners: np.ndarray | None = None
+    """(h, w): 1 + the index in `object_rates`, or 0. None without objects."""
+    object_rates: tuple[float, ...] = ()
+    moving: np.ndarray | None = None
+    """bool (h, w): the mask. None if it is empty."""
+
+    def with_mask(self, cover: np.ndarray, *, known: bool) -> "Geometry":
+        """What uint8 (h, w) `cover` puts above 127 moves. Unless that is `known`, anything may move."""
+        closing = self.closing if known or isinstance(self.closing, Closing) else math.nan
+        if not (moving := cover > 127).any():
+            return replace(self, closing=closing)
+        ground = None if self.ground is None else self.ground & ~moving
+        return replace(self, closing=closing, ground=ground, moving=moving)
+
+    @property
+    def object_times(self) -> list[float]:
+        """Each object's time to contact."""
+        return seconds(np.array(self.object_rates)).tolist()
+
+    @cached_property
+    def rates(self) -> np.ndarray:
+        """float32 (h, w), or (1, 1) if they are all alike: one over the time to contact."""
+        closing = self.closing
+        if isinstance(closing, Closing):
+            rates = closing.superpixels.paint(closing.rates)
+            if self.ground is not None and any(closing.plane):
+                x, y = (np.arange(side, dtype=np.float32) for side in rates.shape[::-1])
+                across, down, corner = closing.plane
+                np.copyto(rates, across * x + (down * y + corner)[:, None], where=self.ground)
+        else:
+            rates = np.full((1, 1) if self.moving is None else self.moving.shape, closing, np.float32)
+            rates[False if self.moving is None else self.moving] = np.nan
+        if self.owners is not None and self.moving is not None:
+            owned = self.owners > 0
+            rates[owned] = np.array((0, *self.object_rates), np.float32)[self.owners[owned]]
+        return rates
+
+    def time_to_contact(self, shape: tuple[int, int]) -> np.ndarray:
+        """float32 (H, W) seconds."""
+        return _enlarged(seconds(self.rates), shape)
+
+    def time_at(self, points: np.ndarray) -> float:
+        """The median time to contact of (N, 2) points in working pixels. NaN if most are unknown."""
+        rates = self.rates[0] if self.rates.size == 1 else read_at(self.rates, points)
+        known = np.sort(rates[~np.isnan(rates)])
+        return float(seconds(known[len(known) // 2])) if 2 * len(known) > len(rates) else math.nan
+
+    def ground_mask(self, shape: tuple[int, int]) -> np.ndarray:
+        """bool (H, W)."""
+        if self.ground is None:
+            return np.zeros(shape, bool)
+        return _enlarged(self.ground.view(np.uint8), shape).view(bool)
+
+
+def seconds(rates: np.ndarray) -> np.ndarray:
+    """Times to contact from their inverses: inf for what does not approach, and NaN for NaN."""
+    return np.where(rates < 1 / LONGEST_TIME, np.inf, 1 / np.maximum(rates, 1 / LONGEST_TIME))
+
+
+def _enlarged(image: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    return cv2.resize(image, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
