@@ -16,7 +16,8 @@ import cv2
 
 from streamseg.cli.options import build_config
 from streamseg.config import Config
-from streamseg.running.batch import Batch, make_plans
+from streamseg.running.batch import Batch
+from streamseg.running.plan import make_plans
 from streamseg.sinks.outputs import Outputs
 from streamseg.stream import split_settings
 

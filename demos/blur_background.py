@@ -1,4 +1,4 @@
-"""Write a video in which all but what moves is blurred.
+"""Blur all but the objects. `--view blur` does this too; start here for an effect of your own.
 
 python demos/blur_background.py SOURCE blurred.mp4
 """
@@ -17,8 +17,8 @@ from streamseg.sinks import VideoSink
 def blur_background(result: streamseg.Result) -> np.ndarray:
     radius = 1 + len(result.frame) // 30
     blurred = cv2.stackBlur(result.frame, (2 * radius + 1,) * 2)
-    sharp = cv2.blur(result.mask.astype(np.float32), (1 + radius // 3,) * 2)
-    return cv2.blendLinear(result.frame, blurred, sharp, 1 - sharp)
+    alpha = result.mask.astype(np.float32)
+    return cv2.blendLinear(result.frame, blurred, alpha, 1 - alpha)
 
 
 def main(source: str, output: str) -> None:

@@ -1,4 +1,4 @@
-"""Show a webcam in the browser, and say when an object comes or goes.
+"""Show a webcam in the browser, and say when an episode of motion starts and ends.
 
 python demos/webcam.py [SOURCE] [--port N]
 """
@@ -14,14 +14,10 @@ def main(source: str, port: int) -> None:
     with streamseg.segment(source) as stream, Preview(port=port) as preview:
         preview.attach(stream)
         print(f"Open {preview.url}", flush=True)
-        before: set[int] = set()
         for result in stream:
             preview.write(result)
-            now = {found.id for found in result.objects}
-            for identity in sorted(now ^ before):
-                change = "appeared" if identity in now else "is gone"
-                print(f"{result.timestamp:7.2f} s  object {identity} {change}", flush=True)
-            before = now
+            for event in result.events:
+                print(f"{event.timestamp:7.2f} s  {event.type}", flush=True)
 
 
 if __name__ == "__main__":

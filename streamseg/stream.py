@@ -198,7 +198,8 @@ class Stream:
         if self.live:
             age = time.monotonic() - frame.arrival
             arrived = datetime.now(UTC) - timedelta(seconds=age)
-            result = dataclasses.replace(result, age=age, arrival=frame.arrival, time=arrived)
+            events = tuple(event.dated(result.timestamp, arrived) for event in result.events)
+            result = dataclasses.replace(result, age=age, arrival=frame.arrival, time=arrived, events=events)
         return dataclasses.replace(
             result,
             dropped=max(frame.serial - serial - 1, 0),

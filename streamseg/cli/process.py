@@ -38,9 +38,3 @@ def tune_for_streaming(*, video: bool = False) -> None:
         block = _SMALL_BLOCK if video else _HEAP_BLOCK
         mallopt(_M_MMAP_THRESHOLD, block)
         mallopt(_M_TRIM_THRESHOLD, 2 * block)
-
-
-def keep_ray_private() -> None:
-    """Keep a cluster that starts here on loopback, without usage reports. Call before importing Ray."""
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # Despite its name, this holds on Linux too.

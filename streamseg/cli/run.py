@@ -1,15 +1,19 @@
 """`streamseg run`."""
 
+import re
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..errors import ConfigError
 from .options import ConfigOption, PresetOption, SetOption, build_config, key_values
-from .process import keep_ray_private, tune_for_streaming
+from .process import tune_for_streaming
+
+if TYPE_CHECKING:
+    from ..config import Config
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -30,10 +34,32 @@ def run(
         ),
     ],
     jsonl: Annotated[str | None, _option("PATH", "Write a line of JSON for each frame; - is stdout.")] = None,
-    video: Annotated[str | None, _option("PATH", "Write H.264 video; - is stdout.")] = None,
+    video: Annotated[
+        str | None,
+        _option("PATH", "Write H.264 video; - is stdout. An rtsp, rtmp or udp address publishes it."),
+    ] = None,
     masks: Annotated[str | None, _option("DIR", "Write a palette PNG of object ids for each frame.")] = None,
+    events: Annotated[
+        str | None, _option("PATH", "Write a line of JSON for each event; - is stdout.")
+    ] = None,
+    clips: Annotated[str | None, _option("DIR", "Write an MP4 and a JPEG of each episode.")] = None,
+    tracks: Annotated[
+        str | None, _option("PATH", "Write a row per object per frame: .csv, or .txt for MOT.")
+    ] = None,
+    zone: Annotated[
+        list[str] | None,
+        _option("NAME=X,Y,X,Y...", "A polygon, or a box's two corners, in 0..1; may be repeated."),
+    ] = None,
+    line: Annotated[
+        list[str] | None, _option("NAME=X,Y,X,Y", "A line to count crossings of; may be repeated.")
+    ] = None,
+    clip_before: Annotated[str, _option("TIME", "What a clip shows before its episode (2).")] = "2",
+    clip_after: Annotated[str, _option("TIME", "What a clip shows after its episode (1).")] = "1",
+    audio: Annotated[
+        bool, _flag("--audio/--no-audio", "Keep the sound in video and clips (default).")
+    ] = True,
     view: Annotated[
-        str, _option("NAME", "The video shows: overlay, mask, cutout, clusters, flow...")
+        str, _option("NAME", "The video shows: overlay, mask, cutout, blur, clusters, flow...")
     ] = "overlay",
     lossless: Annotated[bool, _flag("--lossless", "Write raw video in NUT; grey for the mask.")] = False,
     points: Annotated[bool, _flag("--points", "Add points and histograms to the JSON.")] = False,
@@ -62,14 +88,15 @@ def run(
     input_option: Annotated[
         list[str] | None, _option("KEY=VALUE", "An FFmpeg option; may be repeated.")
     ] = None,
-    ray: Annotated[str | None, _option("ADDRESS", "A Ray cluster; auto finds one, local starts one.")] = None,
+    ray: Annotated[str | None, _option("ADDRESS", "A running Ray cluster; auto finds one.")] = None,
 ) -> None:
     """Segment cameras, streams, pipes or files.
 
     With several sources, put {name} in each output's path.
     """
     tune_for_streaming(video=bool(video))
-    from ..running.batch import Batch, make_plans
+    from ..running.batch import Batch
+    from ..running.plan import make_plans
     from ..sinks.base import is_stdout
     from ..sinks.outputs import Outputs
     from ..sources.address import in_natural_order, is_image
@@ -79,7 +106,7 @@ def run(
 
     chosen, options = split_settings(
         None,
-        build_config(preset, config, settings),
+        _with_shapes(build_config(preset, config, settings), zone or [], line or []),
         dict(  # noqa: C408
             start=start,
             duration=duration,
@@ -96,15 +123,31 @@ def run(
             input_options=key_values("--input-option", input_option),
         ),
     )
-    outputs = Outputs(jsonl, video, masks, view, lossless, points, rle, overwrite)
+    outputs = Outputs(
+        jsonl=jsonl,
+        video=video,
+        masks=masks,
+        events=events,
+        clips=clips,
+        tracks=tracks,
+        view=view,
+        lossless=lossless,
+        points=points,
+        rle=rle,
+        overwrite=overwrite,
+        audio=audio,
+        clip_before=_seconds("--clip-before", clip_before),
+        clip_after=_seconds("--clip-after", clip_after),
+    )
     for option, needed in outputs.unused:
-        typer.echo(f"streamseg: --{option} has no effect without --{needed}", err=True)
+        flag = "no-audio" if option == "audio" else option.replace("_", "-")
+        typer.echo(f"streamseg: --{flag} has no effect without --{needed}", err=True)
     if preview and ray:
         raise ConfigError("--preview cannot show streams that run on Ray")
     # The shell expands an unquoted glob of images into many arguments, which are still one sequence.
     one_sequence = len(sources) > 1 and all(map(is_image, sources))
     plans = make_plans(
-        [in_natural_order(map(Path, sources))] if one_sequence else sources, chosen, options, outputs
+        [in_natural_order(map(Path, sources))] if one_sequence else sources, chosen, options, outputs, config
     )
 
     with ExitStack() as stack:
@@ -116,16 +159,57 @@ def run(
             typer.echo(f"Preview at {page.url}", err=True)
             watch = page.attach
         if ray:
-            if ray == "local":
-                keep_ray_private()
             from ..running.remote import join_cluster
 
             join_cluster(ray)
         batch = Batch.of(plans, ray=bool(ray), watch=watch)
-        # Lines of JSON on the same terminal would tear the progress display.
-        status = run_batch(batch, progress=not (jsonl and is_stdout(jsonl) and sys.stdout.isatty()))
+        # Lines of text on the same terminal would tear the progress display.
+        printing = any(map(is_stdout, outputs.paths.values())) and sys.stdout.isatty()
+        status = run_batch(batch, progress=not printing)
     if sys.stderr.isatty() or not outputs.targets:
         for summary in batch.summaries():
             if summary.frames:
                 typer.echo(describe(summary), err=True)
     raise typer.Exit(status)
+
+
+def _seconds(option: str, text: str) -> float:
+    from ..sources.options import parse_time
+
+    try:
+        return parse_time(text)
+    except ValueError as error:
+        raise ConfigError(f"{option}: {error}") from None
+
+
+def _with_shapes(config: "Config", zones: list[str], lines: list[str]) -> "Config":
+    """The config with the shapes of --zone and --line added to its own."""
+    from ..config import load_config
+
+    if not zones and not lines:
+        return config
+    polygons = _shapes("--zone", zones)
+    for name, corners in polygons.items():
+        if len(corners) == 2:
+            (x0, y0), (x1, y1) = corners
+            polygons[name] = [(x0, y0), (x1, y0), (x1, y1), (x0, y1)]
+    return load_config(
+        config, zones={**config.zones, **polygons}, lines={**config.lines, **_shapes("--line", lines)}
+    )
+
+
+def _shapes(option: str, arguments: list[str]) -> dict[str, list[tuple[float, float]]]:
+    shapes = {}
+    for argument in arguments:
+        name, _, text = (part.strip() for part in argument.rpartition("="))
+        try:
+            numbers = [float(number) for number in re.findall(r"[^\s,;()\[\]]+", text)]
+            points = list(zip(numbers[::2], numbers[1::2], strict=True))
+        except ValueError:
+            points = []
+        if not name or not points:
+            raise ConfigError(f"{option} {argument!r:.80}: write it as NAME=X,Y,X,Y with numbers in 0..1")
+        if name in shapes:
+            raise ConfigError(f"{option} {name!r:.80} is given twice")
+        shapes[name] = points
+    return shapes

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from ..events.result import Counts
 from ..running.job import Summary
 from ..sources import State
 
@@ -20,14 +21,34 @@ _RATE_TICKS = 20
 def describe(summary: Summary) -> str:
     """The closing line of one source."""
     health = summary.health
-    noun = "frame" if summary.frames == 1 else "frames"
     parts = [
-        f"{summary.frames} {noun} in {summary.seconds:.1f} s ({summary.fps:.1f} frames/s)",
+        f"{_counted(summary.frames, 'frame')} in {summary.seconds:.1f} s ({summary.fps:.1f} frames/s)",
         str(health.mode),
     ]
     counts = {"dropped": summary.dropped, "damaged": health.damaged, "reconnections": health.reconnections}
     parts += [f"{word}: {count}" for word, count in counts.items() if count]
-    return f"{summary.name}: {', '.join(parts)}" + (", truncated" if health.truncated else "")
+    parts += ["truncated"] * health.truncated
+    return f"{summary.name}: {', '.join(parts)}; {_events(summary.counts)}"
+
+
+def _events(counts: Counts) -> str:
+    """Such as `2 episodes, 3 visits (door: 3), 5 crossings (gate: 1 left, 4 right)`."""
+    parts = [_counted(counts.episodes, "episode")]
+    if counts.visits:
+        each = "; ".join(f"{name}: {visits}" for name, visits in counts.visits.items())
+        parts.append(f"{_counted(sum(counts.visits.values()), 'visit')} ({each})")
+    if counts.crossings:
+        total = sum(sum(ways.values()) for ways in counts.crossings.values())
+        each = "; ".join(
+            f"{name}: " + ", ".join(f"{count} {way}" for way, count in ways.items())
+            for name, ways in counts.crossings.items()
+        )
+        parts.append(f"{_counted(total, 'crossing')} ({each})")
+    return ", ".join(parts)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 @contextmanager

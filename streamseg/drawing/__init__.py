@@ -14,6 +14,7 @@ _PAINTERS: dict[str, Callable[[Result, Canvas], np.ndarray]] = {
     "overlay": objects.overlay,
     "mask": objects.mask,
     "cutout": objects.cutout,
+    "blur": objects.blur,
     "clusters": layers.clusters,
     "flow": layers.flow,
     "superpixels": layers.superpixels,

@@ -1,4 +1,4 @@
-"""Views of what moves: the overlay, the mask and the cut-out."""
+"""Views of what moves: the overlay, the mask, the cut-out and the blur."""
 
 import cv2
 import numpy as np
@@ -13,6 +13,10 @@ _ARROW_TIME = 0.3
 """An arrow reaches to where the object will be in this many seconds."""
 _ARROW_PENS = (6, 90)
 """Shorter arrows are left out and longer ones are cut."""
+_BLUR = 0.02
+"""The blur's standard deviation, as a share of the picture's shorter side."""
+_BLUR_SIDE = 90
+"""Pixels: the least shorter side at which the blur is computed."""
 _CROWD = 40
 """Only this many of the largest objects get an id and an arrow, as more would hide the picture."""
 
@@ -37,8 +41,30 @@ def mask(result: Result, canvas: Canvas) -> np.ndarray:
 
 
 def cutout(result: Result, canvas: Canvas) -> np.ndarray:
-    """The frame where it moves, and black elsewhere."""
-    return cv2.bitwise_and(canvas.fit(result.frame), mask(result, canvas))
+    """The objects on black."""
+    frame = canvas.fit(result.frame)
+    return _over(np.zeros_like(frame), frame, result, canvas)
+
+
+def blur(result: Result, canvas: Canvas) -> np.ndarray:
+    """The objects, sharp, on the blurred frame."""
+    frame = canvas.fit(result.frame)
+    # A wide blur is cheap on a small copy.
+    small = frame
+    while min(small.shape[:2]) >= 2 * _BLUR_SIDE:
+        small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_LINEAR)
+    small = cv2.GaussianBlur(small, (0, 0), _BLUR * min(small.shape[:2]))
+    return _over(cv2.resize(small, (canvas.width, canvas.height)), frame, result, canvas)
+
+
+def _over(ground: np.ndarray, frame: np.ndarray, result: Result, canvas: Canvas) -> np.ndarray:
+    """Lay `frame` on `ground`, in place, with the soft mask as its opacity."""
+    alpha = canvas.fit(result.mask.astype(np.float32))
+    x, y, width, height = cv2.boundingRect((alpha > 0).view(np.uint8))
+    if width:
+        box = np.s_[y : y + height, x : x + width]
+        ground[box] = cv2.blendLinear(frame[box], ground[box], alpha[box], 1 - alpha[box])
+    return ground
 
 
 def _paint(image: np.ndarray, canvas: Canvas, silhouette: np.ndarray, found: MovingObject) -> None:

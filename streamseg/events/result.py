@@ -1,10 +1,13 @@
 """Events, and their running totals."""
 
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from typing import Literal
 
 Direction = Literal["left", "right", "up", "down"]
+
+_LONGEST_DELAY = 1e9
+"""Seconds. Timestamps in a wrong unit must not overflow a date."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,11 @@ class Event:
     """Of an `end` or `leave`: seconds since its `start` or `enter`."""
     time: datetime | None = None
     """`timestamp` in UTC; None unless the source is live."""
+
+    def dated(self, timestamp: float, time: datetime) -> "Event":
+        """This event with its `time`, given that of the result that reports it."""
+        delay = min(max(timestamp - self.timestamp, 0), _LONGEST_DELAY)
+        return replace(self, time=time - timedelta(seconds=delay))
 
 
 @dataclass(frozen=True)

@@ -2,22 +2,22 @@
 
 import dataclasses
 import os
-import re
 import threading
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Protocol
 
 from ..config import Config
-from ..errors import SourceError
 from ..sinks import Sink
-from ..sinks.outputs import Outputs, check_apart
-from ..sources import Source, SourceOptions
-from ..sources.address import STDIN, Address, Kind, is_image, locate
+from ..sinks.outputs import Outputs
+from ..sources import Source
+from ..sources.address import is_image
 from ..stream import Stream, split_settings
-from .job import Job, Summary
+from .job import Summary
+from .plan import Plan, make_plans
+
+_POLL = 0.1
+"""Seconds. On Windows a wait without a time-out ignores Ctrl-C."""
 
 
 def run(
@@ -41,7 +41,7 @@ def run(
     listed = sources if isinstance(sources, list | tuple) else [sources]
     if listed and all(map(is_image, listed)):  # As for `segment`, these are one sequence.
         listed = [sources]
-    plans = make_plans(listed, *split_settings(preset, config, rest), outputs)
+    plans = make_plans(listed, *split_settings(preset, config, rest), outputs, config)
     batch = Batch.of(plans, ray=ray)
     try:
         batch.start()
@@ -50,76 +50,6 @@ def run(
         batch.stop()
         batch.wait()
     return batch.summaries()
-
-
-@dataclass(frozen=True)
-class Plan:
-    """One source's work, in a form that can be sent to another machine."""
-
-    name: str
-    source: Address | Source | SourceError = field(repr=False)
-    config: Config
-    options: SourceOptions
-    outputs: Outputs
-
-    @property
-    def can_wait(self) -> bool:
-        """Whether nothing is lost if it starts later."""
-        on_disk = isinstance(self.source, Address) and self.source.kind in (Kind.FILE, Kind.IMAGES)
-        return on_disk and not self.options.drop
-
-    def job(self, watch: Callable[[Stream], Sink] | None = None) -> Job:
-        """`watch` makes one more sink as soon as there is a stream, as a preview does."""
-        extra: list[Sink] = []
-
-        def start() -> Stream:
-            if isinstance(self.source, SourceError):
-                raise self.source
-            self.outputs.sinks()  # An output that cannot be written fails before any work.
-            stream = Stream(self.source, self.config, self.options)
-            if watch:
-                extra.append(watch(stream))
-            return stream
-
-        return Job(
-            self.name, start, lambda stream: [*self.outputs.sinks(stream.fps, endless=stream.piped), *extra]
-        )
-
-
-def make_plans(
-    sources: Sequence[Source], config: Config, options: SourceOptions, outputs: Outputs
-) -> list[Plan]:
-    """Give each source its outputs, having checked that none replaces an input or another output."""
-    found: list[Any] = []
-    for source in sources:
-        try:
-            found.append(locate(source, options) or source)
-        except SourceError as error:
-            found.append(SourceError(str(error)))
-    addresses = [source for source in found if isinstance(source, Address)]
-    if addresses.count(STDIN) > 1:
-        raise SourceError("only one source can be stdin")
-    names = [s.name if isinstance(s, Address) else f"source {place}" for place, s in enumerate(found, 1)]
-    labels = [
-        _label(s) if isinstance(s, Address) else name.replace(" ", "-")
-        for s, name in zip(found, names, strict=True)
-    ]
-    uses = Counter(label.casefold() for label in labels)
-    plans = []
-    for place, (source, name, label) in enumerate(zip(found, names, labels, strict=True), 1):
-        own = outputs.named(label if uses[label.casefold()] == 1 else f"{label}-{place}")
-        plans.append(Plan(name, source, config, options, own))
-    check_apart([plan.outputs for plan in plans], (path for address in addresses for path in address.files))
-    return plans
-
-
-def _label(address: Address) -> str:
-    """What `{name}` stands for."""
-    if address.kind is Kind.IMAGES:
-        return address.files[0].parent.resolve().name
-    if address.files:
-        return Path(address.name).stem
-    return re.sub(r"[^\w.]+", "-", address.name.rpartition("://")[2]).strip("-.")[:80]
 
 
 class Task(Protocol):
@@ -154,10 +84,10 @@ class Batch:
         can_wait = [plan.can_wait for plan in plans]
         if not ray:
             return cls([plan.job(watch) for plan in plans], can_wait, os.cpu_count() or 1)
-        from .remote import RemoteJob, cluster_cores
+        from .remote import cluster_cores, job_on_cluster
 
         cores = cluster_cores()
-        return cls([RemoteJob(plan) for plan in plans], can_wait, cores)
+        return cls([job_on_cluster(plan) for plan in plans], can_wait, cores)
 
     def start(self) -> None:
         for thread in self._threads:
@@ -165,6 +95,8 @@ class Batch:
 
     def wait(self, timeout: float | None = None) -> bool:
         """Whether every job has ended, after waiting for the first that has not."""
+        while timeout is None and not self.wait(_POLL):
+            pass
         return all(done.wait(timeout) for done in self._done)
 
     def stop(self) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ..errors import StreamsegError
+from ..events.result import Counts
 from ..sinks import Sink
 from ..sinks.background import Background
 from ..sources import Health, State
@@ -18,6 +19,8 @@ _POLL = 0.05
 """Seconds between looks at the outputs and the stop flag while the source is silent."""
 _DRAIN = 0.7
 """Seconds that a stopped job's outputs get for the results still queued."""
+_LET_GO = 0.4
+"""Seconds after that in which a pipe must close. Its reader may be stuck, or may never have come."""
 
 
 @dataclass
@@ -41,6 +44,8 @@ class Summary:
     health: Health = field(default_factory=Health)
     error: str | None = None
     """Why the job failed."""
+    counts: Counts = field(default_factory=Counts)
+    """The episodes, visits and crossings so far."""
 
     @property
     def fps(self) -> float:
@@ -71,7 +76,7 @@ class Job:
         if stream := self._stream:
             stream.stop()
         for writer in self._writers:
-            writer.queue.widen()  # Frees `run` if it is waiting for a stuck output.
+            writer.unblock()
 
     def run(self) -> Summary:
         """Run to the end. A failure is reported in the summary, not raised."""
@@ -82,15 +87,13 @@ class Job:
                 with self._start() as stream:
                     self._stream, summary.health = stream, stream.health
                     self._record(stream)
-        except BrokenPipeError:
-            pass
         except StreamsegError as error:
             summary.error = str(error)
         except Exception as error:
             _log.exception("%s failed", summary.name)
             summary.error = f"{summary.name} failed with {type(error).__name__}"
         finally:
-            self._stream = None
+            self._stream, self._writers = None, []
         summary.state = State.FAILED if summary.error else State.ENDED
         return summary
 
@@ -99,9 +102,11 @@ class Job:
             if self._stop.is_set():
                 return
         summary, began = self._summary, None
-        self._writers = writers = [Background(sink, live=stream.drops) for sink in self._sinks(stream)]
+        self._writers = writers = [
+            Background(sink, live=stream.live, drop=stream.drops) for sink in self._sinks(stream)
+        ]
         try:
-            while not (self._stop.is_set() or any(writer.error for writer in writers)):
+            while not (self._stop.is_set() or _is_over(writers)):
                 asked = time.perf_counter()
                 if (result := stream.read(_POLL)) is None:
                     if stream.finished:
@@ -112,29 +117,39 @@ class Job:
                 summary.frames += 1
                 summary.dropped += result.dropped
                 summary.objects, summary.age = len(result.objects), result.age
+                summary.counts = result.counts
                 summary.seconds = time.perf_counter() - began
                 for writer in writers:
-                    writer.queue.put(result)
+                    writer.put(result)
                 del result  # Frees its frame before the next is made.
         finally:
             self._finish(writers)
             summary.seconds = time.perf_counter() - began if began else 0.0
-        # A real failure outranks a closed pipe.
-        errors = [writer.error for writer in writers if writer.error]
-        if errors:
-            raise min(errors, key=lambda error: isinstance(error, BrokenPipeError))
+        if failure := _failure(writers):
+            raise failure
 
     def _finish(self, writers: list[Background]) -> None:
         for writer in writers:
-            writer.queue.end()
+            writer.end()
         while any(writer.thread.is_alive() for writer in writers) and not self._stop.is_set():
             max(writers, key=lambda writer: writer.thread.is_alive()).thread.join(_POLL)
         deadline = time.monotonic() + _DRAIN
         for writer in writers:
             writer.thread.join(max(deadline - time.monotonic(), 0))
-            writer.queue.end(discard=True)
+            writer.end(discard=True)
         for writer in writers:
-            writer.thread.join()
-            if writer.queue.dropped and not writer.error:
-                self._summary.unwritten += writer.queue.dropped
-                _log.warning("%s was too slow and missed %d results", writer.name, writer.queue.dropped)
+            writer.thread.join(max(deadline + _LET_GO - time.monotonic(), 0) if writer.piped else None)
+            if writer.missed and not writer.error:
+                self._summary.unwritten += writer.missed
+                _log.warning("%s was too slow and missed %d results", writer.name, writer.missed)
+
+
+def _failure(writers: Sequence[Background]) -> Exception | None:
+    """The first output's error. A pipe whose reader has left has not failed."""
+    errors = (writer.error for writer in writers)
+    return next((error for error in errors if error and not isinstance(error, BrokenPipeError)), None)
+
+
+def _is_over(writers: Sequence[Background]) -> bool:
+    """Whether an output has failed, or every output's reader has left."""
+    return bool(_failure(writers) or (writers and all(writer.error for writer in writers)))

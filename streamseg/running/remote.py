@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import os
 import threading
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,8 @@ from ..errors import ConfigError, OutputError
 from ..sinks.base import is_stdout
 from ..sources import State
 from ..sources.address import Address, Kind
-from .batch import Plan
-from .job import Summary
+from .job import Job, Summary
+from .plan import Plan
 
 try:
     import ray
@@ -22,13 +23,27 @@ _POLL = 0.2
 
 
 def join_cluster(address: str) -> None:
-    """Connect this process to Ray. The address `local` starts a cluster that ends with it."""
-    try:
-        ray.init(
-            address, include_dashboard=False if address == "local" else None, logging_level=logging.ERROR
+    """Connect this process to a running cluster.
+
+    None is ever started here, as Ray then calls the cloud providers' metadata addresses.
+    """
+    if "local" in (address, os.environ.get("RAY_ADDRESS")):
+        raise ConfigError(
+            "--ray joins a cluster and does not start one: leave it out to use this machine's cores, "
+            "or run `ray start --head` and pass --ray auto"
         )
-    except (ConnectionError, ValueError) as error:
-        raise ConfigError(f"cannot join the Ray cluster: {str(error).splitlines()[0]}") from None
+    try:
+        ray.init(address, logging_level=logging.ERROR)
+    except (OSError, ValueError, RuntimeError, ImportError) as error:
+        # A mismatch of versions is told in several lines, all of which matter.
+        cause = str(error) if str(error).startswith("Version mismatch") else str(error).partition("\n")[0]
+        raise ConfigError(f"cannot join the Ray cluster: {' '.join(cause.split())}") from None
+
+
+def job_on_cluster(plan: Plan) -> "Job | RemoteJob":
+    """A camera's number or name means a device of this machine, so its job stays here."""
+    attached = isinstance(plan.source, Address) and plan.source.kind is Kind.CAMERA
+    return plan.job() if attached else RemoteJob(plan)
 
 
 def cluster_cores() -> int:
@@ -57,7 +72,7 @@ class RemoteJob:
 
     def __init__(self, plan: Plan) -> None:
         piped = isinstance(plan.source, Address) and plan.source.kind is Kind.PIPE
-        if piped or any(map(is_stdout, plan.outputs.targets.values())):
+        if piped or any(map(is_stdout, plan.outputs.paths.values())):
             raise OutputError("a job on Ray cannot use stdin or stdout")
         config = plan.config
         if config.ignore_mask:
@@ -69,7 +84,7 @@ class RemoteJob:
     def run(self) -> Summary:
         if self._stop.is_set():
             return self._summary
-        # A camera cannot queue for a core, so it reserves none and is spread over the nodes instead.
+        # A live stream cannot queue for a core, so it reserves none and is spread over the nodes instead.
         needs: dict[str, Any] = {"num_cpus": int(self._plan.can_wait), "scheduling_strategy": "SPREAD"}
         try:
             actor: Any = ray.remote(_Actor).options(max_concurrency=2, **needs).remote(self._plan)

@@ -2,33 +2,34 @@
 
 import dataclasses
 import math
+import time
 from typing import Any
 
 import cv2
 import numpy as np
 import orjson
 
+from ..events.result import Event
 from ..result import Result
-from .base import OutputFile, Target
+from .base import FileSink, Target
 from .rle import encode_rle
 
 
-class JsonLinesSink:
+class JsonLinesSink(FileSink):
     """`points` adds the tracked points and the clusters' histograms; `rle` adds masks as COCO RLE."""
 
     def __init__(
         self, target: Target, *, points: bool = False, rle: bool = False, overwrite: bool = False
     ) -> None:
-        self._file = OutputFile(target, overwrite=overwrite)
-        self.name = self._file.name
+        super().__init__(target, overwrite=overwrite)
         self._points, self._rle = points, rle
 
     def write(self, result: Result) -> None:
-        options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
-        self._file.write(orjson.dumps(self._record(result), np.ndarray.tolist, options))
-
-    def close(self) -> None:
-        self._file.close()
+        self._file.open()  # A named pipe waits here for its reader, which adds to the age.
+        record = self._record(result)
+        if result.arrival is not None:
+            record["age"] = time.monotonic() - result.arrival
+        self._file.write(json_line(record))
 
     def _record(self, result: Result) -> dict[str, Any]:
         height, width = result.frame.shape[:2]
@@ -36,6 +37,7 @@ class JsonLinesSink:
         record: dict[str, Any] = {
             "index": result.index,
             "timestamp": result.timestamp,
+            **({"time": result.time} if result.time else {}),
             "width": width,
             "height": height,
             "status": result.status,
@@ -45,6 +47,7 @@ class JsonLinesSink:
             "camera": result.camera,
             "heading": result.heading,
             "objects": [_fields(found) for found in result.objects],
+            "events": [event_record(event) for event in result.events],
             "clusters": [_fields(c, skip=None if self._points else "hoof") for c in clusters.summaries],
         }
         if self._points:
@@ -57,6 +60,16 @@ class JsonLinesSink:
                     result.foreground.silhouette(found), found.box[:2], (height, width)
                 )
         return record
+
+
+def json_line(record: dict[str, Any]) -> bytes:
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+    return orjson.dumps(record, np.ndarray.tolist, options)
+
+
+def event_record(event: Event) -> dict[str, Any]:
+    """The fields that apply to an event."""
+    return {key: value for key, value in vars(event).items() if value is not None}
 
 
 def _fields(item: Any, skip: str | None = None) -> dict[str, Any]:

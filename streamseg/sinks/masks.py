@@ -10,7 +10,8 @@ from PIL import Image
 
 from ..errors import OutputError
 from ..result import Result
-from .base import Target, check_writable, is_stdout, writing
+from .base import Target
+from .folder import OutputFolder
 
 _INDICES = 254
 """Index 0 is the background and DAVIS keeps 255 for "void"."""
@@ -20,22 +21,34 @@ _PALETTE = bytes(
     for channel in range(3)
 )
 """PASCAL VOC's colours: the index's bits are dealt out to red, green and blue, from the top bit down."""
+_NAME = re.compile(r"(0\d{4}|[1-9]\d{4,})\.png")
+_WITHIN_REACH = 1_000_000
+"""A file with a lower number is in the way of a run of ordinary length. A higher one is likely a date."""
+_OUR_HEAD = re.compile(
+    rb"\x89PNG.{8}IHDR.{8}\x08\x03.{11}PLTE" + re.escape(_PALETTE) + rb".{8}IDAT\x78\x01", re.DOTALL
+)
+"""Eight bits, our palette and zlib's fastest level. The level tells our masks from a data set's truth."""
+
+
+def is_mask(path: Path) -> bool:
+    """Whether a MaskSink wrote this file, or was killed as it began to."""
+    if not _NAME.fullmatch(path.name) or path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        head = file.read(1024)
+    return bool(_OUR_HEAD.match(head)) or (not head and int(path.stem) < _WITHIN_REACH)
 
 
 class MaskSink:
     """Writes 00000.png, 00001.png, ... With `overwrite`, an earlier run's masks are removed first."""
 
     def __init__(self, folder: Target, *, overwrite: bool = False) -> None:
-        if is_stdout(folder):
-            raise OutputError("masks go to a folder; for a pipe, use --video - --view mask")
-        self._folder, self.name = Path(folder), str(folder)
-        self._started = False
-        with writing(self.name):
-            place = self._folder.absolute()
-            check_writable(next(path for path in (place, *place.parents) if path.exists()))
-            self._earlier = [path for path in place.glob("*.png") if re.fullmatch(r"\d{5,}", path.stem)]
-        if self._earlier and not overwrite:
-            raise OutputError(f"{self.name} already holds masks; --overwrite replaces them")
+        self.folder = OutputFolder(folder, "masks", is_mask, overwrite=overwrite)
+        self.name = self.folder.name
+        ours = {path.name for path in self.folder.earlier}
+        for path in self.folder.path.glob("*.png"):
+            if _NAME.fullmatch(path.name) and path.name not in ours and int(path.stem) < _WITHIN_REACH:
+                raise OutputError(f"{path} is in the way, and is not a mask of ours: choose another folder")
 
     def write(self, result: Result) -> None:
         indices = np.zeros(result.frame.shape[:2], np.uint8)
@@ -46,13 +59,8 @@ class MaskSink:
         image, png = Image.fromarray(indices), io.BytesIO()
         image.putpalette(_PALETTE)
         image.save(png, "png", compress_level=1, compress_type=zlib.Z_RLE)
-        with writing(self.name):
-            if not self._started:
-                self._folder.mkdir(parents=True, exist_ok=True)
-                for path in self._earlier:
-                    path.unlink(missing_ok=True)
-                self._started = True
-            (self._folder / f"{result.index:05d}.png").write_bytes(png.getbuffer())
+        self.folder.start()
+        self.folder.write(f"{result.index:05d}.png", png.getbuffer())
 
     def close(self) -> None:
         pass

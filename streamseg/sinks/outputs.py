@@ -1,20 +1,35 @@
-"""The outputs that a run asks for, and the checks that keep them from destroying anything."""
+"""The outputs that a run asks for."""
 
 import dataclasses
 import os
-import stat
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..errors import OutputError
-from ..sources.address import is_image
-from .base import Sink, Target, is_stdout
+from ..sources import PacketTap, SourceOptions
+from ..sources.urls import is_url, without_secrets
+from .base import Sink, Target
+from .clips import ClipSink
+from .events import EventSink
 from .jsonl import JsonLinesSink
 from .masks import MaskSink
+from .publishing import PublishSink, checked_address
+from .tracks import TrackSink
 from .video import VideoSink
+
+_KINDS = ("jsonl", "video", "masks", "events", "clips", "tracks")
+_OWNERS = {
+    "view": ("video",),
+    "lossless": ("video",),
+    "points": ("jsonl",),
+    "rle": ("jsonl",),
+    "audio": ("video", "clips"),
+    "clip_before": ("clips",),
+    "clip_after": ("clips",),
+}
+"""The outputs that each option applies to."""
 
 
 @dataclass(frozen=True)
@@ -22,100 +37,136 @@ class Outputs:
     """Where one source's results go. `{name}` in a path stands for the source's name."""
 
     jsonl: Target | None = None
-    video: Target | None = None
+    video: Target | None = field(default=None, repr=False)
+    """A path, an address to publish to, or `env:NAME` for either."""
     masks: Target | None = None
     view: str = "overlay"
     lossless: bool = False
     points: bool = False
     rle: bool = False
     overwrite: bool = False
+    events: Target | None = None
+    clips: Target | None = None
+    tracks: Target | None = None
+    audio: bool = True
+    clip_before: float = 2.0
+    clip_after: float = 1.0
 
     def __post_init__(self) -> None:
-        for kind, target in self.targets.items():
+        if isinstance(self.video, str) and self.video.startswith("env:"):
+            if not (value := os.environ.get(self.video[4:], "").strip()):
+                raise OutputError(f"the environment variable {without_secrets(self.video[4:])} is not set")
+            object.__setattr__(self, "video", value)
+        if self.address:
+            name = checked_address(self.address)[1]
+            if self.lossless:
+                raise OutputError(f"cannot publish lossless video to {name}: write it to a file or pipe")
+        for kind, target in self.paths.items():
+            if not isinstance(target, str | os.PathLike):
+                raise OutputError(f"{kind} takes a path, not {type(target).__name__}")
             if not os.fspath(target):  # As an unset shell variable gives; it must not mean this folder.
                 raise OutputError(f"the path for {kind} is empty")
+            if is_url(os.fspath(target)):
+                raise OutputError(f"{kind} takes a path; only video can be published to an address")
 
     @property
     def targets(self) -> dict[str, Target]:
-        given = {"jsonl": self.jsonl, "video": self.video, "masks": self.masks}
-        return {kind: target for kind, target in given.items() if target is not None}
+        return {kind: getattr(self, kind) for kind in _KINDS if getattr(self, kind) is not None}
+
+    @property
+    def address(self) -> str | None:
+        """Where the video is published. It may hold secrets."""
+        return self.video if isinstance(self.video, str) and is_url(self.video) else None
+
+    @property
+    def paths(self) -> dict[str, Target]:
+        """The targets but for an address."""
+        return {kind: path for kind, path in self.targets.items() if kind != "video" or not self.address}
 
     @property
     def unused(self) -> list[tuple[str, str]]:
         """Each option that is set for an output that is not, and that output."""
-        owners = {"view": "video", "lossless": "video", "points": "jsonl", "rle": "jsonl"}
         return [
-            (option, kind)
-            for option, kind in owners.items()
-            if kind not in self.targets and getattr(self, option) != getattr(Outputs, option)
+            (option, kinds[0])
+            for option, kinds in _OWNERS.items()
+            if not self.targets.keys() & kinds and getattr(self, option) != getattr(Outputs, option)
         ]
 
     def named(self, name: str) -> "Outputs":
         """These outputs for one source."""
-        return self._with_paths(lambda path: path.replace("{name}", name))
+        return self._changed(self.targets, lambda path: path.replace("{name}", name))
 
     def inside(self, folder: Path) -> "Outputs":
         """These outputs with relative paths counted from a folder."""
-        return self._with_paths(folder.joinpath)
+        return self._changed(self.paths, folder.joinpath)
 
-    def _with_paths(self, change: Callable[[str], Target]) -> "Outputs":
-        paths: dict[str, Any] = {kind: change(os.fspath(target)) for kind, target in self.targets.items()}
+    def _changed(self, targets: dict[str, Target], change: Callable[[str], Target]) -> "Outputs":
+        paths: dict[str, Any] = {kind: change(os.fspath(target)) for kind, target in targets.items()}
         return dataclasses.replace(self, **paths)
 
-    def sinks(self, fps: float | None = None, *, endless: bool = False) -> list[Sink]:
-        """Check that each output can be written. Nothing is touched until a sink has a result."""
+    def taps(self) -> dict[str, PacketTap]:
+        """New taps for the source, by the output that copies their packets."""
+        taps = {}
+        if self.video is not None and self.audio and self.view != "mask":
+            taps["video"] = PacketTap(video=False)
+        if self.clips is not None:
+            taps["clips"] = PacketTap(audio=self.audio)
+        return taps
+
+    def check(self) -> None:
+        """Raise OutputError if an output cannot be written. Nothing is touched."""
+        later: dict[str, Any] = dict.fromkeys(self._in_new_folders())
+        dataclasses.replace(self, **later).sinks()
+
+    def sinks(
+        self,
+        fps: float | None = None,
+        *,
+        endless: bool = False,
+        taps: dict[str, PacketTap] | None = None,
+        options: SourceOptions | None = None,
+    ) -> list[Sink]:
+        """Each output's sink. No file is touched until a sink has a result."""
+        for path in self._in_new_folders().values():
+            path.parent.mkdir(parents=True, exist_ok=True)
         sinks: list[Sink] = []
-        overwrite = self.overwrite
+        overwrite, taps, options = self.overwrite, taps or {}, options or SourceOptions()
         if self.jsonl is not None:
             sinks.append(JsonLinesSink(self.jsonl, points=self.points, rle=self.rle, overwrite=overwrite))
-        if self.video is not None:
+        video: dict[str, Any] = {"view": self.view, "fps": fps, "tap": taps.get("video")}
+        if self.address:
+            sinks.append(PublishSink(self.address, timeout=options.timeout, wait=options.wait, **video))
+        elif self.video is not None:
             sinks.append(
-                VideoSink(
-                    self.video,
-                    view=self.view,
-                    lossless=self.lossless,
-                    fps=fps,
-                    endless=endless,
-                    overwrite=overwrite,
-                )
+                VideoSink(self.video, lossless=self.lossless, endless=endless, overwrite=overwrite, **video)
             )
         if self.masks is not None:
             sinks.append(MaskSink(self.masks, overwrite=overwrite))
+        if self.tracks is not None:
+            sinks.append(TrackSink(self.tracks, overwrite=overwrite))
+        clips = None
+        if self.clips is not None:
+            clips = ClipSink(
+                self.clips,
+                before=self.clip_before,
+                after=self.clip_after,
+                fps=fps,
+                tap=taps.get("clips"),
+                overwrite=overwrite,
+            )
+        if self.events is not None:
+            sinks.append(EventSink(self.events, clips=clips, overwrite=overwrite))
+        elif clips:
+            sinks.append(clips)
         return sinks
 
-
-def check_apart(outputs: Sequence[Outputs], inputs: Iterable[Path]) -> None:
-    """Refuse outputs that would replace an input or each other, by whatever path or link they are named."""
-    targets = [target for group in outputs for target in group.targets.values()]
-    if sum(map(is_stdout, targets)) > 1:
-        raise OutputError("only one output can go to stdout")
-    if not targets:
-        return
-    read = {identity for path in inputs for identity in _identities(path)}
-    written: set[object] = set()
-    for target in targets:
-        identity = _identity(target)
-        if identity in read:
-            raise OutputError(f"cannot write {target}: it is the input, or holds it")
-        if identity in written:
-            hint = "; put {name} in the path to give each source its own" if len(outputs) > 1 else ""
-            raise OutputError(f"two outputs go to {target}{hint}")
-        written.add(identity)
-
-
-def _identities(path: Path) -> Iterator[object]:
-    """What must not be written for an input to be safe: itself and, for an image, its folder."""
-    yield _identity(path)
-    for place in (path, path.resolve()) if path.is_symlink() else (path,):
-        if is_image(place):
-            yield _identity(place.parent)
-
-
-def _identity(target: Target) -> object:
-    try:
-        status = os.fstat(sys.stdout.fileno()) if is_stdout(target) else Path(target).stat()
-    except OSError:
-        return os.path.normcase(os.path.realpath(target))
-    # Any number of streams may share /dev/null, a terminal or a socket.
-    shared = stat.S_ISCHR(status.st_mode) or stat.S_ISSOCK(status.st_mode)
-    return object() if shared else (status.st_dev, status.st_ino)
+    def _in_new_folders(self) -> dict[str, Path]:
+        """The files whose folder does not exist yet, but will be made for the masks or clips."""
+        paths = {kind: Path(path).absolute() for kind, path in self.paths.items()}
+        folders = [paths.pop(kind) for kind in ("masks", "clips") if kind in paths]
+        return {
+            kind: path
+            for kind, path in paths.items()
+            if not os.path.lexists(path.parent)
+            and any(folder.is_relative_to(path.parent) for folder in folders)
+        }

@@ -31,6 +31,7 @@ class Track:
         self.kind: str = stream.type
         """Either video or audio."""
         self.codec: str = context.codec.canonical_name
+        self.pixel_format: str | None = context.pix_fmt if self.kind == "video" else None
         self.time_base = Fraction(stream.time_base.numerator, stream.time_base.denominator)
         self._holder = av.open(io.BytesIO(), "w", "null")
         self._template = self._holder.add_stream_from_template(stream, opaque=True)

@@ -26,9 +26,14 @@ from media import (
     run_command,
     write_video,
 )
+from scene_files import write_scene
 from streamseg.cli.options import build_config
+from streamseg.scene import Camera, Scene, Thing
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals, terminals and devices")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals, terminals and devices"),
+]
 
 CAMERA = ["testsrc2=s=160x96:r=30", "--input-format", "lavfi"]
 TIMES = [0, 0.04, 0.3, 0.35, 0.9, 1.0]
@@ -76,14 +81,40 @@ def test_the_version_is_the_packages():
     )
 
 
-@pytest.mark.parametrize(("address", "switches"), [("local", b"0 0"), ("auto", b"None None")])
-def test_only_a_ray_cluster_of_our_own_is_made_private(address, switches):
-    names = "RAY_USAGE_STATS_ENABLED", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
-    # Ray reads them as it is imported, which is as far as this stand-in goes.
-    Path("ray.py").write_text(f"import os\nprint(*map(os.environ.get, {names}))\nraise SystemExit")
-    environment = {key: value for key, value in os.environ.items() if key not in names}
-    done = run("clip.mp4", "--ray", address, env=environment | {"PYTHONPATH": str(Path.cwd())})
-    assert done.stdout.strip() == switches
+@pytest.mark.parametrize(
+    ("address", "cause"), [("local", "does not start one"), ("auto", "started with: Ray: 2.0 This process")]
+)
+def test_no_ray_cluster_is_started_and_a_mismatch_is_one_line(address, cause):
+    mismatch = "Version mismatch: The cluster was started with:\n    Ray: 2.0\nThis process"
+    Path("ray.py").write_text(f"def init(*_, **__):\n    raise RuntimeError({mismatch!r})")
+    path = os.pathsep.join([str(Path.cwd()), *sys.path])
+    done = run("clip.mp4", "--ray", address, env=os.environ | {"PYTHONPATH": path})
+    (line,) = done.stderr.decode().splitlines()
+    assert (done.returncode, cause in line) == (1, True)
+
+
+def test_events_clips_and_tracks_of_a_ball_that_crosses():
+    ball = Thing("ball", 0.3, (0.15, 0.7), (0.35, 0))
+    write_scene("ball.mp4", Scene((426, 240), duration=2, camera=Camera(), things=[ball]))
+    shapes = ["--zone", "middle=0.4,0,0.6,1", "--line", "gate=0.5,0,0.5,1", "--set", "working_size=170"]
+    assert run("ball.mp4", *shapes).stderr.endswith(
+        b"; 1 episode, 1 visit (middle: 1), 1 crossing (gate: 0 left, 1 right)\n"
+    )
+    events = records(run("ball.mp4", *shapes, "--events", "-", "--clips", "c", "--tracks", "a.txt").stdout)
+    assert [event["type"] for event in events] == ["start", "enter", "cross", "leave", "end"]
+    assert [event["timestamp"] for event in events[1:4]] == pytest.approx([0.71, 1, 1.29], abs=0.15)
+    assert len(read_all(events[-1]["clip"])[0]) == 60
+    assert len(Path("a.txt").read_text().splitlines()) > 40
+
+
+def test_ctrl_c_closes_the_open_episode():
+    camera = [write_scene("scene.mp4", Scene((426, 240), duration=4)), "--drop", "--set", "working_size=170"]
+    with started(run_command(*camera, "--events", "-", "--clips", "clips")) as process:
+        assert records(process.stdout.readline())[0]["type"] == "start"
+        process.send_signal(signal.SIGINT)
+        end = records(process.stdout.read())[-1]
+    assert (end["type"], "time" in end, Path(end["snapshot"]).exists()) == ("end", True, True)
+    assert read_all(end["clip"])[0]
 
 
 def test_settings_from_file_and_options():
@@ -198,6 +229,9 @@ def test_a_killed_recording_plays(name):
         (["clip.mp4", "--masks", ""], "empty"),
         (["clip.mp4", "--video", "new.webm"], ".mp4"),
         (["clip.mp4", "--video", "new.mp4", "--view", "flwo"], "flwo"),
+        (["clip.mp4", "--zone", "door=0,0,1"], "door"),
+        (["clip.mp4", "--line", "gate=0,0,640,480"], "line 'gate'"),
+        (["clip.mp4", "--clips", "new", "--clip-before", "soon"], "--clip-before"),
         (["clip.mp4", "--set", "fsp=3"], "fsp"),
         (["clip.mp4", "--jsonl", "/dev/full"], "No space left"),
         (["clip.mp4", "--video", "/dev/full"], "No space left"),

@@ -1,6 +1,7 @@
 """Several sources in one call, here and on Ray."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,9 @@ import pytest
 import streamseg
 from media import QUICK, QUICK_ARGS, numbered, records, write_video
 from servers import Http, free_port
+from streamseg.running.plan import make_plans
+from streamseg.sinks.outputs import Outputs
+from streamseg.sources import SourceOptions
 
 
 @pytest.fixture
@@ -48,6 +52,7 @@ def test_masks_as_a_bool_is_the_setting(clips):
     assert {line["status"] for line in records(Path("a.jsonl").read_bytes())} == {"masks_off"}
 
 
+@pytest.mark.slow
 def test_more_cameras_than_cores_all_run_at_once(clips, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 1)
     with Http() as server:
@@ -66,8 +71,13 @@ def test_outputs_that_would_collide(clips, outputs, cause):
         streamseg.run(clips, overwrite=True, **outputs, **QUICK)
 
 
+_ALONE = ["unshare", "--map-root-user", "--net"]
+"""Ray calls cloud metadata addresses as it starts a cluster. In this namespace there is only loopback."""
 _ON_RAY = """
-import subprocess, sys, ray
+import fcntl, socket, struct, subprocess, sys
+assert [name for _, name in socket.if_nameindex()] == ["lo"]
+fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))  # SIOCSIFFLAGS: up
+import ray
 cluster = ray.init("local", num_cpus=2, include_dashboard=False,
                    object_store_memory=80_000_000, _temp_dir=sys.argv[1])
 command = [sys.executable, "-m", "streamseg", "run", "--ray", cluster.address_info["address"], *sys.argv[2:]]
@@ -75,10 +85,21 @@ sys.exit(subprocess.call(command))
 """
 
 
+@pytest.mark.slow
+def test_a_camera_stays_on_this_machine():
+    pytest.importorskip("ray")
+    from streamseg.running.remote import job_on_cluster
+
+    plans = make_plans([0, "rtsp://127.0.0.1/cam"], streamseg.load_config(), SourceOptions(), Outputs())
+    assert [type(job_on_cluster(plan)).__name__ for plan in plans] == ["Job", "RemoteJob"]
+
+
+@pytest.mark.slow
 def test_ray_gives_the_same_results_and_logs_no_password(clips, tmp_path):
     pytest.importorskip("ray")
-    # Even with usage reports off, Ray asks cloud metadata servers where it runs, unless it finds this file.
-    Path("ray_bootstrap_config.yaml").write_text("{}")
+    if not shutil.which("unshare") or subprocess.run([*_ALONE, "true"]).returncode:
+        pytest.skip("Ray is only started in a network namespace of its own, and none can be made")
+    Path("ray_bootstrap_config.yaml").write_text("{}")  # With this in its home, Ray does not even try.
     private = {
         "HOME": str(tmp_path),
         "RAY_USAGE_STATS_ENABLED": "0",
@@ -89,8 +110,9 @@ def test_ray_gives_the_same_results_and_logs_no_password(clips, tmp_path):
     # Ray's sockets need a short path.
     with tempfile.TemporaryDirectory() as folder:
         arguments = [folder, *clips, "env:CAMERA", "--jsonl", "{name}.there", "--points", *QUICK_ARGS]
+        arguments += ["--clips", "{name}", "--events", "{name}/events", "--tracks", "{name}.csv"]
         done = subprocess.run(
-            [sys.executable, "-c", _ON_RAY, *arguments],
+            [*_ALONE, sys.executable, "-c", _ON_RAY, *arguments],
             env=os.environ | private,
             capture_output=True,
             timeout=240,
@@ -99,5 +121,6 @@ def test_ray_gives_the_same_results_and_logs_no_password(clips, tmp_path):
     assert (done.returncode, b"Connection refused" in done.stderr) == (1, True), done.stderr
     for name in ("a-1", "a-2", "b"):
         assert records(Path(f"{name}.there").read_bytes()) == records(Path(f"{name}.here").read_bytes())
+        assert all(Path(path).exists() for path in (f"{name}/events", f"{name}.csv"))
     assert logs
     assert not any(b"hunter2" in text for text in (done.stdout, done.stderr, *logs))

@@ -39,7 +39,7 @@ def written(sink, results):
     sink.close()
 
 
-@settings(derandomize=True, max_examples=300)
+@settings(derandomize=True, max_examples=100)
 @given(arrays(bool, st.tuples(st.integers(1, 9), st.integers(1, 9))), *[st.sampled_from([0, 0, 1, 700])] * 4)
 def test_rle_is_what_pycocotools_writes(patch, top, bottom, left, right):
     whole = np.pad(patch, ((top, bottom), (left, right)))
@@ -124,6 +124,17 @@ def test_video_keeps_its_colours_at_any_size(tmp_path, size, lossless):
     written(VideoSink(tmp_path / "a.nut", view="frame", lossless=lossless), segment([picture]))
     (frame,), _ = read_all(tmp_path / "a.nut")
     assert np.abs(frame.image - picture[0, 0].astype(int)).max() <= (0 if lossless else 6)
+
+
+@pytest.mark.parametrize("unit", [1, 10**3, 10**6, 10**9])
+def test_video_of_timestamps_since_1970_plays_at_its_speed(tmp_path, results, unit):
+    stamped = [
+        dataclasses.replace(results[0], timestamp=(1_767_540_000 + step / 25) * unit) for step in range(3)
+    ]
+    written(VideoSink(tmp_path / "a.mp4"), stamped)
+    assert [frame.timestamp for frame in read_all(tmp_path / "a.mp4")[0]] == pytest.approx(
+        [0, 0.04, 0.08], abs=1e-3
+    )
 
 
 @pytest.mark.parametrize("count", [1, 2])

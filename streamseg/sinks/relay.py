@@ -1,0 +1,57 @@
+"""A program that copies NUT from stdin to a server, for `PublishSink`.
+
+PyAV connects while it holds the interpreter's lock and without a time-out, so a silent server would freeze
+every thread of the process that asked. This runs by its path, and imports nothing of streamseg.
+
+The arguments are the container's format and the time-out in seconds. The address is in the environment.
+On stdout, a first line says `connected` and a last one why it failed.
+"""
+
+import faulthandler
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import av
+
+ADDRESS_VARIABLE = "STREAMSEG_PUBLISH_TO"
+CONNECTED = "connected"
+_OPTIONS = {
+    "rtsp": {"rtsp_transport": "tcp"},
+    "flv": {"flvflags": "no_duration_filesize"},
+    "mpegts": {"omit_video_pes_length": "0", "pes_payload_size": "0"},  # A reader need not await the next.
+}
+
+
+@contextmanager
+def _within(seconds: float) -> Iterator[None]:
+    """End the process if the block takes longer. This watchdog needs no interpreter lock."""
+    faulthandler.dump_traceback_later(seconds, exit=True)
+    yield
+    faulthandler.cancel_dump_traceback_later()
+
+
+def _relay(address: str, muxer: str, timeout: float) -> None:
+    source = av.open("pipe:0", "r", "nut", {"probesize": "32", "analyzeduration": "0", "fpsprobesize": "0"})
+    options = _OPTIONS[muxer] | {"flush_packets": "1", "max_delay": "0", "max_interleave_delta": "1"}
+    server = av.open(address, "w", muxer, container_options=options)
+    streams = [server.add_stream_from_template(stream, opaque=True) for stream in source.streams]
+    with _within(timeout):
+        server.start_encoding()
+    print(CONNECTED, flush=True)
+    for packet in source.demux():
+        if packet.size:
+            packet.dts, packet.stream = packet.pts, streams[packet.stream_index]
+            with _within(timeout):
+                server.mux(packet)
+    with _within(timeout):
+        server.close()
+
+
+if __name__ == "__main__":
+    try:
+        _relay(os.environ[ADDRESS_VARIABLE], sys.argv[1], float(sys.argv[2]))
+    except av.FFmpegError as error:
+        print(error.strerror, flush=True)  # The whole message would quote the address.
+        os._exit(1)
