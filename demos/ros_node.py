@@ -8,6 +8,7 @@ NOT RUN AGAINST ROS 2, which Debian 12 does not package. Its test puts a stand-i
 import contextlib
 
 import rclpy
+from rclpy.executors import ExternalShutdownException
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
@@ -34,7 +35,7 @@ def main() -> None:
 
     newest_only = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
     node.create_subscription(Image, "image", on_image, newest_only)
-    with contextlib.suppress(KeyboardInterrupt):
+    with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
         rclpy.spin(node)
     rclpy.try_shutdown()
 

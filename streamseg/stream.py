@@ -1,5 +1,6 @@
 """`segment(source)`: a source joined to a Segmenter."""
 
+import asyncio
 import dataclasses
 import functools
 import logging
@@ -9,9 +10,13 @@ import threading
 import time
 import weakref
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
+from numba.core import event
+
+from ._support.handoff import wait_interruptibly
 from ._support.install import warn_of_double_opencv
 from .config import Config, load_config
 from .result import Result
@@ -20,8 +25,8 @@ from .sources import Frame, Health, PacketTap, Source, SourceOptions, State, ope
 from .sources.address import Address
 from .warmup import warm_up
 
-_SLOW_START = 2.0
-"""Seconds of warming up after which it must be compiling, not loading."""
+_ASYNC_POLL = 0.5
+"""Seconds for which an asynchronous read holds its thread, which Python waits for at exit."""
 _SILENCE_MARGIN = 0.5
 """Seconds past its duration that a live source gets for its last frames to arrive."""
 _warming = threading.Lock()
@@ -34,7 +39,7 @@ def segment(
     config: Config | str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> "Stream":
-    """Open a source and return its results as an iterator that is also a context manager.
+    """Open a source and return its results as an iterator and context manager, plain or asynchronous.
 
     `source` is a camera's number, path or name; a URL; `-` for stdin; a video file; a folder, glob or list
     of images; `env:NAME` for any of these held in an environment variable; or an iterable of frames or of
@@ -82,6 +87,7 @@ class Stream:
         """The last frame's serial number and count of gaps."""
         self._first_timestamp = 0.0
         self._deadline = math.inf
+        self._worker: ThreadPoolExecutor | None = None
 
     @property
     def name(self) -> str:
@@ -133,7 +139,7 @@ class Stream:
     def prepare(self, timeout: float | None = None) -> bool:
         """Wait until the source is known to be good, then compile. False if it is not open in time."""
         if not self._ready:
-            if not self._reader.opened.wait(timeout):
+            if not wait_interruptibly(self._reader.opened.wait, timeout):
                 return False
             if self.finished and self._reader.error:
                 raise self._reader.error
@@ -174,7 +180,8 @@ class Stream:
 
     def close(self) -> None:
         """End the results and release the source."""
-        self._release()
+        if self._release.detach():
+            self._reader.close()
 
     def _is_past_duration(self, frame: Frame) -> bool:
         if self.options.duration is None:
@@ -202,6 +209,7 @@ class Stream:
             result = dataclasses.replace(result, age=age, arrival=frame.arrival, time=arrived, events=events)
         return dataclasses.replace(
             result,
+            index=result.index + frame.lost,
             dropped=max(frame.serial - serial - 1, 0),
             after_gap=after_gap,
             pixel_aspect=frame.pixel_aspect,
@@ -222,16 +230,63 @@ class Stream:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def __aiter__(self) -> Self:
+        """Read on a thread. Cancelling the task that iterates ends the stream and releases the source."""
+        if self._release.detach():  # Dropping the stream must not make the event loop wait.
+            self._release = weakref.finalize(self, self._reader.stop)
+        if task := asyncio.current_task():
+            task.add_done_callback(functools.partial(_stop_if_cancelled, weakref.ref(self)))
+        return self
+
+    async def __anext__(self) -> Result:
+        # Its own thread, as silent cameras would use up those of the loop's executor.
+        self._worker = self._worker or ThreadPoolExecutor(1, "streamseg-async")
+        try:
+            result = await asyncio.wrap_future(self._worker.submit(self._next_or_none))
+        except asyncio.CancelledError:
+            self.stop()
+            raise
+        if result is None:
+            raise StopAsyncIteration
+        return result
+
+    def _next_or_none(self) -> Result | None:
+        while not self.finished:
+            if result := self.read(_ASYNC_POLL):
+                return result
+        return next(self, None)  # Raises if it finished by failing.
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await asyncio.to_thread(self.close)
+
     def __repr__(self) -> str:
         return f"<Stream {self.name}: {self.state}, {self._count} results>"
 
 
+def _stop_if_cancelled(reference: "weakref.ref[Stream]", task: "asyncio.Task[Any]") -> None:
+    if task.cancelled() and (stream := reference()):
+        stream.stop()
+
+
+class _CompileNotice(event.Listener):
+    """Numba signals a compilation only for a kernel that is not in its cache."""
+
+    _given = False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self._given:
+            self._given = True
+            message = "Compiling for this machine. This happens once and can take half a minute."
+            logging.getLogger("streamseg").info(message)
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
 @functools.lru_cache(maxsize=8)
 def _warm_up_once(config: Config) -> None:
-    message = "Compiling for this machine. This happens once and can take half a minute."
-    notice = threading.Timer(_SLOW_START, logging.getLogger("streamseg").info, [message])
-    notice.start()
-    try:
+    with event.install_listener("numba:compile", _CompileNotice()):
         warm_up(config)
-    finally:
-        notice.cancel()

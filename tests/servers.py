@@ -1,6 +1,7 @@
 """Stream servers on loopback. Run as a program, this publishes frames that show the clock."""
 
 import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -22,7 +23,10 @@ rtmp: false
 hls: false
 webrtc: false
 srt: false
-rtspEncryption: "no"
+rtspEncryption: "{encryption}"
+rtspsAddress: 127.0.0.1:{secure_port}
+rtspServerCert: server.pem
+rtspServerKey: server.pem
 rtspTransports: [{transports}]
 rtspAddress: 127.0.0.1:{port}
 rtpAddress: 127.0.0.1:{rtp}
@@ -31,7 +35,7 @@ authInternalUsers:
   - user: any
     permissions: [{{action: publish}}, {{action: read, path: cam}}]
   - user: viewer
-    pass: "s3cr@t#1"
+    pass: "{password}"
     permissions: [{{action: read, path: locked}}]
 paths:
   cam:
@@ -58,15 +62,27 @@ class Rtsp:
 
     def __init__(self, program, folder):
         self._program, self._config = program, folder / "mediamtx.yml"
-        self.port = free_port()
+        self.port, self.secure_port = free_port(), free_port()
         self.server = self.publisher = None
 
     def url(self, path="cam", login=""):
         return f"rtsp://{login}127.0.0.1:{self.port}/{path}"
 
-    def start(self, transports="tcp, udp"):
+    def start(self, transports="tcp, udp", password="s3cr@t#1", certificate=None):
         rtp = free_port() // 2 * 2
-        self._config.write_text(_CONFIG.format(transports=transports, port=self.port, rtp=rtp, rtcp=rtp + 1))
+        self._config.write_text(
+            _CONFIG.format(
+                transports=transports,
+                port=self.port,
+                rtp=rtp,
+                rtcp=rtp + 1,
+                password=password,
+                secure_port=self.secure_port,
+                encryption="optional" if certificate else "no",
+            )
+        )
+        if certificate:
+            certificate.private_key_and_cert_chain_pem.write_to_path(self._config.with_name("server.pem"))
         self.server = subprocess.Popen([self._program, self._config], cwd=self._config.parent)
         eventually(self._listening)
 
@@ -94,12 +110,21 @@ def _end(process):
 
 
 class Http(ThreadingHTTPServer):
-    """Serves a folder's files, and at /camera an MJPEG stream that breaks off every `burst` frames."""
+    """Serves a folder's files, and at /camera an MJPEG stream that breaks off every `burst` frames.
 
-    def __init__(self, folder=None, *, fps=20, burst=None):
+    /chunked/NAME is a file without its length, and /slow/NAME the same over two seconds.
+    /moved/NAME redirects.
+    """
+
+    def __init__(self, folder=None, *, fps=20, burst=None, certificate=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.folder, self.fps, self.burst = folder, fps, burst
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"http{'s' if certificate else ''}://127.0.0.1:{self.server_port}"
+        self.requests = []
+        if certificate:
+            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            certificate.configure_cert(context)
+            self.socket = context.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.sending = threading.Event()
         self.sending.set()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -116,6 +141,14 @@ class Http(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server, name = self.server, self.path[1:].partition("?")[0]
+        server.requests.append((name, self.headers))
+        way, _, rest = name.partition("/")
+        if way == "moved":
+            self.send_response(302)
+            self.send_header("Location", f"/{rest}")
+            return self.end_headers()
+        if way in ("chunked", "slow"):
+            return self._send_in_chunks((server.folder / rest).read_bytes(), 0.05 if way == "slow" else 0)
         if name != "camera" and not (server.folder and (server.folder / name).is_file()):
             return self.send_error(404)
         self.send_response(200)
@@ -132,6 +165,13 @@ class _Handler(BaseHTTPRequestHandler):
             head = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
             self.wfile.write(head + jpeg + b"\r\n")
             time.sleep(1 / server.fps)
+
+    def _send_in_chunks(self, data, pause):
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+        size = len(data) // 40 + 1
+        for chunk in [*(data[start : start + size] for start in range(0, len(data), size)), b""]:
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+            time.sleep(pause)
 
     def log_message(self, *_):
         pass

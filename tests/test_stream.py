@@ -1,5 +1,6 @@
 """`segment()` as a Python caller meets it."""
 
+import asyncio
 import multiprocessing
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import threading
 import time
 
 import cv2
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -161,14 +163,68 @@ def test_configure_from_another_thread():
             stream.configure(ignore="all")
 
 
-def test_slow_compiling_is_announced(monkeypatch, caplog):
-    monkeypatch.setattr("streamseg.stream._SLOW_START", 0.01)
-    monkeypatch.setattr("streamseg.stream.warm_up", lambda _: time.sleep(0.2))
+def test_compiling_is_announced_and_loading_is_not(monkeypatch, caplog):
+    streamseg.warm_up(streamseg.load_config(**QUICK))
     with caplog.at_level("INFO", "streamseg"):
+        segment([], working_size=66)
+        assert "Compiling" not in caplog.text
+        monkeypatch.setattr("streamseg.stream.warm_up", lambda _: numba.njit(lambda: 1)())
         segment([], working_size=65)
-    assert "Compiling" in caplog.text
+    assert caplog.text.count("Compiling") == 1
 
 
+def test_async_iteration_gives_every_frame_and_passes_an_error_on():
+    def frames():
+        yield from map(numbered, range(3))
+        raise KeyError("driver")
+
+    async def collect(source):
+        async with segment(source) as stream:
+            return [number_of(result.frame) async for result in stream]
+
+    assert asyncio.run(collect([numbered(4), numbered(5)])) == [4, 5]
+    with pytest.raises(KeyError, match="driver"):
+        asyncio.run(collect(frames()))
+
+
+def test_the_event_loop_runs_while_a_source_is_silent():
+    go = threading.Event()
+
+    def frames():
+        yield numbered(int(go.wait(20)))
+
+    async def main():
+        asyncio.get_running_loop().call_later(0.01, go.set)
+        return [number_of(result.frame) async for result in segment(frames())]
+
+    assert asyncio.run(main()) == [1]
+
+
+@pytest.mark.parametrize("pause", [0, 100], ids=["while reading", "in the body"])
+def test_cancelling_releases_the_source(pause):
+    others = source_threads()
+    stream = segment("testsrc2=s=160x96:r=0.01", input_format="lavfi")
+
+    async def main():
+        begun = asyncio.Event()
+
+        async def watch():
+            async for _ in stream:
+                begun.set()
+                if pause:
+                    await asyncio.sleep(pause)
+
+        task = asyncio.create_task(watch())
+        await begun.wait()
+        task.cancel()
+        await asyncio.wait([task])
+
+    asyncio.run(main())
+    eventually(lambda: source_threads() <= others)
+    assert stream.finished
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("module", ["sources", "sinks"])
 def test_cv2_is_loaded_before_av(module):
     watch = "sys.addaudithook(lambda event, a: event == 'import' and a[0] in ('av', 'cv2') and print(a[0]))"
@@ -192,6 +248,7 @@ def areas(path):
     return [int(result.mask.sum()) for result in segment(path)]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
 def test_a_forked_child_can_segment_too(tmp_path):
     here = areas(write_video(tmp_path / "a.mp4", 10))

@@ -1,10 +1,24 @@
 """The bounded queue between two threads."""
 
+import math
 import threading
+import time
 from collections import deque
+from collections.abc import Callable
+from functools import partial
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
+_SLICE = 0.25
+
+
+def wait_interruptibly(wait: Callable[[float], object], timeout: float | None = None) -> bool:
+    """Call `wait(seconds)` until it returns true or time is up. On Windows, one long wait ignores Ctrl-C."""
+    end = math.inf if timeout is None else time.monotonic() + timeout
+    while not wait(min(max(end - time.monotonic(), 0), _SLICE)):
+        if time.monotonic() >= end:
+            return False
+    return True
 
 
 class Handoff(Generic[T]):
@@ -29,7 +43,9 @@ class Handoff(Generic[T]):
     def put(self, item: T) -> None:
         """Add an item, unless the queue has ended."""
         with self._changed:
-            self._changed.wait_for(lambda: self.drop or self._ended or not self.full)
+            wait_interruptibly(
+                partial(self._changed.wait_for, lambda: self.drop or self._ended or not self.full)
+            )
             if self._ended:
                 return
             if self.full:
@@ -41,7 +57,7 @@ class Handoff(Generic[T]):
     def get(self, timeout: float | None = None) -> T | None:
         """Take the oldest item; None after the time-out or the end."""
         with self._changed:
-            self._changed.wait_for(lambda: self._items or self._ended, timeout)
+            wait_interruptibly(partial(self._changed.wait_for, lambda: self._items or self._ended), timeout)
             self._changed.notify_all()
             return self._items.popleft() if self._items else None
 

@@ -36,12 +36,25 @@ _LAYOUTS = {
     f"{family}{8 * depth}": _Layout(channels, depth, to_bgr)
     for family, (channels, to_bgr) in _FAMILIES.items()
     for depth in (1, 2)
-} | {"uyvy": _Layout(2, 1, cv2.COLOR_YUV2BGR_UYVY), "yuyv": _Layout(2, 1, cv2.COLOR_YUV2BGR_YUYV)}
-_ALIASES = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8", "yuv422": "uyvy", "yuv422_yuy2": "yuyv"}
+} | {
+    "uyvy": _Layout(2, 1, cv2.COLOR_YUV2BGR_UYVY),
+    "yuyv": _Layout(2, 1, cv2.COLOR_YUV2BGR_YUYV),
+    "nv12": _Layout(1, 1, cv2.COLOR_YUV2BGR_NV12),
+    "nv21": _Layout(1, 1, cv2.COLOR_YUV2BGR_NV21),
+}
+_ALIASES = {
+    "8UC1": "mono8",
+    "8UC3": "bgr8",
+    "8UC4": "bgra8",
+    "16UC1": "mono16",
+    "16UC3": "bgr16",
+    "yuv422": "uyvy",
+    "yuv422_yuy2": "yuyv",
+}
 
 
 def from_image(message: Any) -> tuple[np.ndarray, float]:
-    """The arguments of `Segmenter.update`: a uint8 BGR frame, and the header's stamp in seconds."""
+    """The arguments of `Segmenter.update`: a uint8 or uint16 BGR frame, and the header's stamp in seconds."""
     encoding, width, height, step = message.encoding, message.width, message.height, message.step
     layout = _LAYOUTS.get(_ALIASES.get(encoding, encoding))
     if layout is None:
@@ -51,13 +64,16 @@ def from_image(message: Any) -> tuple[np.ndarray, float]:
     check_size(width, height)
     data = np.frombuffer(message.data, np.uint8)
     row = width * layout.channels * layout.depth
-    if not 0 < row <= step or not 0 < height * step == data.size:
+    planar = encoding in ("nv12", "nv21")
+    # Chroma follows in half as many rows again. Some drivers count those in the height, and some do not.
+    rows = height * 3 // 2 if planar and data.size != height * step else height
+    if not 0 < row <= step or not 0 < rows * step == data.size or (planar and rows % 3):
         raise FrameError(f"a {width}x{height} {encoding} image cannot have step {step} and {data.size} bytes")
-    if layout.channels == 2 and width % 2:
+    if (planar or layout.channels == 2) and width % 2:
         raise FrameError(f"a {encoding} image must have an even width, not {width}")
-    samples = data.reshape(height, step)[:, :row].reshape(height, width, layout.channels, layout.depth)
-    top_bytes = samples[..., 0 if message.is_bigendian else -1]
-    frame = top_bytes.copy() if layout.to_bgr is None else cv2.cvtColor(top_bytes, layout.to_bgr)
+    stored = data.reshape(rows, step)[:, :row].view(f"{'>' if message.is_bigendian else '<'}u{layout.depth}")
+    samples = stored.astype(f"u{layout.depth}", order="C").reshape(rows, width, layout.channels)
+    frame = samples if layout.to_bgr is None else cv2.cvtColor(samples, layout.to_bgr)
     return frame, message.header.stamp.sec + message.header.stamp.nanosec / 1e9
 
 

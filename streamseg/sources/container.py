@@ -1,8 +1,9 @@
-"""Opens an address with FFmpeg, picks its video track, and words FFmpeg's errors."""
+"""Opens an address with FFmpeg, and picks its tracks."""
 
 import re
 import time
-from typing import Any, cast
+from collections import deque
+from typing import cast
 
 import av
 from av.container import InputContainer
@@ -10,9 +11,12 @@ from av.stream import Disposition
 
 from ..errors import SourceError
 from ..frames.picture import MAX_PIXELS, check_size
+from . import tls
 from .address import Address, Kind
 from .cameras import camera_format, device_attempts, find_camera
+from .failures import RefusedError, explain
 from .options import SourceOptions
+from .playlist import PlaylistFiles
 
 PIXEL_LIMIT = {"max_pixels": str(MAX_PIXELS + MAX_PIXELS // 16)}
 """Keeps decoders from allocating an oversized frame. They count their padding, hence the margin."""
@@ -20,16 +24,12 @@ _RTSP_SLICE = 1.5
 """Seconds after which a silent RTSP read returns and is begun again, so that it can be given up in time."""
 _PLAYLIST_TIMEOUT = 30.0
 """A playlist is silent for the length of a segment."""
+_FETCHED = {"http_persistent": "0", "http_multiple": "0"}
+"""FFmpeg would otherwise take what `PlaylistFiles` opens for its own HTTP connections."""
 _RAW_SUFFIXES = (".raw", ".yuv", ".rgb", ".bgr", ".gray")
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
 """FFmpeg renders text files as video."""
 _PICTURES = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
-_ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__[:2]) < 19 else {}
-"""Before version 19, which drops this option, PyAV refuses a file whose tags are not UTF-8."""
-
-
-class RefusedError(SourceError):
-    """A failure that waiting will not cure."""
 
 
 def open_container(address: Address, options: SourceOptions, audio: bool = False) -> InputContainer:
@@ -44,7 +44,7 @@ def open_container(address: Address, options: SourceOptions, audio: bool = False
         attempts, timeout = device_attempts(demuxer, options), (options.timeout, options.timeout)
     elif address.kind is Kind.NETWORK:
         network, read_timeout = _network_options(target, options, audio)
-        attempts, timeout = [network], (options.timeout, read_timeout)
+        attempts, timeout = [network | tls.ffmpeg_options(options)], (options.timeout, read_timeout)
     elif options.size and demuxer in (None, "rawvideo"):
         if not (demuxer or address.kind is Kind.PIPE or target.lower().endswith(_RAW_SUFFIXES)):
             raise RefusedError(
@@ -61,18 +61,33 @@ def open_container(address: Address, options: SourceOptions, audio: bool = False
     # A picture's name may hold a percent sign, and waiting for a frame rate only delays a stream.
     common = PIXEL_LIMIT | ({"pattern_type": "none"} if address.kind is Kind.FILE else {"fpsprobesize": "0"})
     given = {key: str(value) for key, value in options.input_options.items()}
-    for attempt in attempts:
-        start = time.monotonic()
+    ways = deque((demuxer, attempt, False) for attempt in attempts)
+    fetched = ("hls", _FETCHED, True)
+    if target.startswith("https:") and (demuxer == "hls" or (not demuxer and _is_playlist(target))):
+        ways = deque([fetched])
+    failure = None
+    while ways:
+        demuxer, attempt, fetch = ways.popleft()
+        start, io_open = time.monotonic(), PlaylistFiles(options) if fetch else None
         try:
-            return av.open(target, "r", demuxer, common | attempt | given, timeout=timeout, **_ANY_METADATA)
+            return av.open(target, "r", demuxer, common | attempt | given, timeout=timeout, io_open=io_open)
         except av.FFmpegError as error:
-            late = timeout is not None and time.monotonic() - start >= options.timeout
-            failure = (
-                SourceError(f"timed out after {options.timeout:g} s") if late else _explain(error, address)
-            )
+            if timeout is not None and time.monotonic() - start >= options.timeout:
+                failure = SourceError(f"timed out after {options.timeout:g} s")
+                break
+            failure = explain(error, address, options)
+            # It may be a playlist by another name, or one that leads to HTTPS.
+            if target.startswith("http") and not demuxer and isinstance(error, ValueError | EOFError):
+                ways.append(fetched)
         except ValueError:
             failure = RefusedError(f"FFmpeg has no input format {demuxer!r}")
+            break
+    assert failure
     raise failure
+
+
+def _is_playlist(url: str) -> bool:
+    return re.search(r"\.m3u8\b", url, re.IGNORECASE) is not None
 
 
 def main_track(container: InputContainer) -> av.VideoStream:
@@ -122,32 +137,7 @@ def _network_options(url: str, options: SourceOptions, audio: bool) -> tuple[dic
         # Probing would wait for a keyframe, which some cameras send less often than the time-out.
         wanted = {"allowed_media_types": "video+audio" if audio else "video", "probesize": "32"}
         return transport | wanted, min(options.timeout, _RTSP_SLICE)
-    if re.search(r"\.(m3u8|mpd)\b", url):
+    if _is_playlist(url):
         return {}, max(options.timeout, _PLAYLIST_TIMEOUT)
     # Lets FFmpeg resume a download that breaks off. It does not apply to endless streams.
     return {"reconnect": "1", "reconnect_delay_max": "1"}, options.timeout
-
-
-def _explain(error: av.FFmpegError, address: Address) -> SourceError:
-    if isinstance(error, av.error.HTTPUnauthorizedError):
-        return RefusedError("the user name or password was refused (401)")
-    if isinstance(error, av.error.HTTPForbiddenError):
-        return RefusedError("access is forbidden (403): check the password or token")
-    if isinstance(error, av.error.HTTPNotFoundError):
-        return SourceError("the server has no stream at that path (404 not found)")
-    if isinstance(error, av.error.ProtocolNotFoundError):
-        return RefusedError("FFmpeg does not know that protocol")
-    if address.kind is Kind.CAMERA:
-        if isinstance(error, FileNotFoundError):
-            return SourceError("no such camera; `streamseg devices` lists the cameras")
-        return SourceError(f"{error.strerror}; is it a camera, free, and able to give that size and rate?")
-    if address.kind is Kind.NETWORK and isinstance(error, OSError) and error.strerror == "Input/output error":
-        return SourceError("the host name is unknown, or the connection broke off")
-    if address.kind is Kind.FILE and address.files[0].exists() and not address.files[0].stat().st_size:
-        return SourceError("the file is empty")
-    if isinstance(error, ValueError | EOFError):
-        hint = " (raw video needs its size stated)"
-        return SourceError(
-            "it is not a video, or is truncated or damaged" + (hint if address.kind is Kind.PIPE else "")
-        )
-    return SourceError(error.strerror)

@@ -1,10 +1,13 @@
 """A decoded frame as the upright, progressive BGR picture that a player shows."""
 
+import functools
+
 import av
 import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from ..errors import SourceError
 from ..frames.picture import check_size
 
 _BOTTOM_FIRST = (3, 5)
@@ -26,17 +29,26 @@ class Converter:
         self._woven: np.ndarray | None = None
 
     def __call__(self, frame: av.VideoFrame) -> tuple[np.ndarray, float]:
-        """Return the contiguous uint8 (H, W, 3) picture, and its pixels' width over height."""
+        """Return the contiguous picture, and its pixels' width over height.
+
+        It is uint8 (H, W, 3), except that a sensor's raw values keep their depth, and are (H, W) if grey.
+        """
         check_size(frame.width, frame.height)
         if self._matrix is None:
             self._matrix = _display_matrix(frame)
         if frame.colorspace not in _CONVERTIBLE and not frame.format.is_rgb:
             frame.colorspace = _UNSPECIFIED
-        converted = self._reformatter.reformat(frame, format="bgr24", threads=1)
+        wanted, spare_bits = _target_format(frame.format.name)
+        try:
+            converted = self._reformatter.reformat(frame, format=wanted, threads=1)
+        except av.FFmpegError as error:
+            raise SourceError(f"cannot convert its {frame.format.name} pictures: {error.strerror}") from None
         # Unconverted pixels still belong to the decoder, which may build the next frame on them.
         image: np.ndarray = np.array(converted.to_ndarray(), order="C", copy=converted is frame or None)
+        if spare_bits:
+            image >>= spare_bits
         if frame.interlaced_frame and frame.height > 1:
-            first_row = int(getattr(self._decoder, "field_order", 0) in _BOTTOM_FIRST)  # Not in PyAV 17.
+            first_row = int(self._decoder.field_order in _BOTTOM_FIRST)
             image, self._woven = _deinterlaced(image, self._woven, first_row), image
         aspect = float(self._container_aspect or self._decoder.sample_aspect_ratio or 1)
         (a, b), (c, d) = self._matrix
@@ -47,12 +59,25 @@ class Converter:
         return image, aspect
 
 
+@functools.cache
+def _target_format(name: str) -> tuple[str, int]:
+    """The format to convert this one to, and the low bits that converting adds.
+
+    YUV of 10 or 12 bits is finished video. Deep grey, RGB and Bayer data may use any part of its range.
+    """
+    given = av.VideoFormat(name)
+    bits = given.bits_per_pixel if given.is_bayer else given.components[0].bits
+    grey = len(given.components) < 3 and not given.has_palette
+    if bits <= 8 or not (grey or given.is_rgb or bits >= 16):
+        return "bgr24", 0
+    if grey and name.startswith("grayf"):
+        return "grayf32le", 0
+    return "gray16le" if grey else "bgr48le", max(16 - bits, 0)
+
+
 def _display_matrix(frame: av.VideoFrame) -> np.ndarray:
     """float (2, 2), up to scale: a stored pixel (x, y) is shown at (x, y) @ matrix."""
-    try:
-        data = frame.side_data.get("DISPLAYMATRIX")
-    except ValueError:  # PyAV 17 cannot list side data that includes EXIF, but still gives the angle.
-        return cv2.getRotationMatrix2D((0, 0), -frame.rotation, 1)[:, :2]
+    data = frame.side_data.get("DISPLAYMATRIX")
     return (
         np.eye(2)
         if data is None

@@ -12,6 +12,7 @@ class Frame:
     """One picture and its place in the stream."""
 
     image: np.ndarray
+    """uint8 BGR once a reader hands it over, unless it is the caller's own."""
     timestamp: float | None
     arrival: float = 0.0
     """`time.monotonic()` when its last packet was received."""
@@ -20,6 +21,8 @@ class Frame:
     """Counts every frame of the source, so that a jump shows drops."""
     gaps: int = 0
     """Counts the outages before this frame."""
+    lost: int = 0
+    """Counts the frames of a recording that damage has cost before this one."""
     prepared: Any = None
     """What the reader's `prepare` made of the image, if it was called."""
 
@@ -61,3 +64,5 @@ class Health:
     """Packets or images that could not be decoded whole."""
     truncated: bool = False
     reconnections: int = 0
+    fault: str | None = None
+    """Why a live source is down; None while it works."""

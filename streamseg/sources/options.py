@@ -33,6 +33,8 @@ class SourceOptions(Settings):
     """Keep trying if the first connection fails, unless the password is refused."""
     transport: Literal["tcp", "udp"] | None = None
     """RTSP transport. By default TCP, or UDP if the server refuses it."""
+    insecure: bool = False
+    """Accept any TLS certificate, such as a camera's self-signed one."""
     size: tuple[_Side, _Side] | None = None
     """Width and height to ask of a camera, or those of raw video."""
     fps: float | None = None

@@ -8,18 +8,21 @@ from contextlib import closing
 from numbers import Real
 from typing import Any
 
+import cv2
 import numpy as np
 
 from .._support.handoff import Handoff
 from ..errors import FrameError, SourceError
+from ..frames.depth import DepthWindow
 from .address import Address, Kind, Source, locate
-from .container import RefusedError
 from .decode import Connection
+from .failures import RefusedError
 from .frame import Frame, Health, State
 from .images import ImageSequence
 from .options import SourceOptions
 from .packets import PacketTap
 from .stalls import StallWatch
+from .tiff import is_tiff
 
 _log = logging.getLogger("streamseg")
 
@@ -29,6 +32,10 @@ _RELEASE = 1.7
 """Seconds that closing waits for the thread, which alone may close the container."""
 _GLANCE = 0.2
 """The same, when waiting is unlikely to help or the program is ending."""
+
+
+class _ReplayError(Exception):
+    """The server plays again the recording that has just ended."""
 
 
 class Reader:
@@ -114,6 +121,13 @@ class _Decoded(Reader):
         super().__init__(address.name, options)
         self.address = self._address = address
         self._fps, self._taps = fps, taps
+        self._images = address.kind is Kind.IMAGES or (
+            address.kind is Kind.FILE and is_tiff(address.files[0])
+        )
+        self._depth = DepthWindow()
+        self._finished_opening: tuple[int | None, int] | None = None
+        """How the last connection began, if it came to a proper end."""
+        self._report_once = threading.Lock()
         self._last: Frame | None = None
         self._watch = StallWatch()
         self.piped = address.kind is Kind.PIPE
@@ -124,14 +138,21 @@ class _Decoded(Reader):
         state = super().state
         return State.STALLED if state is State.STREAMING and self._watch.stalled else state
 
+    def stop(self) -> None:
+        super().stop()
+        self._report_damage()
+
     def _produce(self) -> None:
         remote = self._address.kind in (Kind.CAMERA, Kind.NETWORK)
         failures = 0
+        reported: set[str] = set()
         while not self._stop.is_set():
             before, cause, refused = self._last, "the stream ended", False
             try:
                 if self._connect_and_read():
                     return self._report_end()
+            except _ReplayError:
+                return self._report_end()
             except (SourceError, FrameError) as error:
                 cause, refused = str(error), isinstance(error, RefusedError | FrameError)
             failures = failures + 1 if self._last is before else 1
@@ -140,8 +161,12 @@ class _Decoded(Reader):
                 raise SourceError(
                     f"{'lost' if self._last and remote else 'cannot read'} {self.name}: {cause}"
                 )
-            if failures == 1 and not self._stop.is_set():
+            if self._last is not before:
+                reported.clear()
+            if cause not in reported and not self._stop.is_set():
+                reported.add(cause)
                 _log.warning("%s: %s; trying again", self.name, cause)
+            self.health.fault = cause
             self._state = State.RECONNECTING if self._last else State.CONNECTING
             self._stop.wait(min(_FIRST_PAUSE * 2 ** min(failures - 1, 10), _LONGEST_PAUSE))
 
@@ -149,8 +174,8 @@ class _Decoded(Reader):
         """Pass on one connection's frames. Returns whether its end is the end of the source."""
         address, options = self._address, self.options
         connection = (
-            ImageSequence(address.files, self._fps, options.start, self.health, self._stop)
-            if address.kind is Kind.IMAGES
+            ImageSequence(address, self._fps, options.start, self.health, self._stop)
+            if self._images
             else Connection(address, options, self._fps, self.health, self._stop, self._taps)
         )
         with closing(connection):
@@ -161,6 +186,7 @@ class _Decoded(Reader):
             if connection.live:
                 self.opened.set()
             self._pass_on(connection)
+            self._finished_opening = connection.opening
             return not connection.live or options.input_format == "lavfi"
 
     def _choose_policy(self, connection: Connection | ImageSequence) -> None:
@@ -171,11 +197,18 @@ class _Decoded(Reader):
         self.live, self.rate = connection.live or drop, connection.rate
 
     def _pass_on(self, connection: Connection | ImageSequence) -> None:
-        before = self._last
-        if before and isinstance(connection, Connection):
-            frames = connection.frames(lambda arrival: (before.timestamp or 0) + arrival - before.arrival)
-        else:
-            frames = connection.frames()
+        before, finished, self._finished_opening = self._last, self._finished_opening, None
+
+        def resume(arrival: float) -> float:
+            if finished and connection.opening == finished:
+                raise _ReplayError
+            return (before.timestamp or 0) + max(arrival - before.arrival, 1e-3) if before else 0.0
+
+        frames = (
+            connection.frames(resume)
+            if before and isinstance(connection, Connection)
+            else connection.frames()
+        )
         if connection.live and not connection.playlist:
             frames = self._watch.over(frames, skip_stale=self.drops)
         # A recording or a generator stands in for a camera only if it is played at its own speed.
@@ -192,9 +225,13 @@ class _Decoded(Reader):
                 self.opened.set()
                 if connection.live:
                     _log.info("%s: %s", self.name, self.health.mode)
+            frame.image = self._depth.update(frame.image)
+            if frame.image.ndim == 2:
+                frame.image = cv2.cvtColor(frame.image, cv2.COLOR_GRAY2BGR)
             if self.prepare and not self.drops and self._frames.full:
                 frame.prepared = self.prepare(frame.image)
             self._state, self._last = State.STREAMING, frame
+            self.health.fault = None
             self._frames.put(frame)
 
     def _paced(self, frames: Iterator[Frame]) -> Iterator[Frame]:
@@ -205,8 +242,8 @@ class _Decoded(Reader):
                 self.opened.set()
                 self._wanted.wait()
                 start = time.monotonic() - frame.timestamp
-            self._stop.wait(start + frame.timestamp - time.monotonic())
-            frame.arrival = time.monotonic()
+            frame.arrival = start + frame.timestamp
+            self._stop.wait(frame.arrival - time.monotonic())
             yield frame
 
     def _report_end(self) -> None:
@@ -219,12 +256,16 @@ class _Decoded(Reader):
             raise SourceError(
                 f"no frame could be decoded: {limit}" if self.health.damaged else "it holds no frames"
             )
-        if self._address.reread:
+        self._report_damage()
+
+    def _report_damage(self) -> None:
+        """Once, whether the source ended or was stopped."""
+        if self._last is None or self._address.reread or not self._report_once.acquire(blocking=False):
             return
         if self.health.truncated:
             _log.warning("%s is truncated: it ends early, at %.2f s", self.name, self._last.timestamp)
         if self.health.damaged:
-            what = "images" if self._address.kind is Kind.IMAGES else "packets"
+            what = "images" if self._images else "packets"
             _log.warning("%s: damaged %s skipped or patched: %d", self.name, what, self.health.damaged)
 
 

@@ -12,15 +12,14 @@ _LONGEST_GROUP = 64 << 20
 
 
 def skip_to(
-    start: float, packets: Iterator[av.Packet], video: int, step: float, *, timed: bool
+    start: float, packets: Iterator[av.Packet], video: int, clock: Clock, *, timed: bool
 ) -> tuple[Iterator[av.Packet], float]:
-    """The packets from the last keyframe before `start` on, and that keyframe's time since the first.
+    """The packets from the last keyframe before `start` on, and that keyframe's time by `clock`.
 
     This is for sources that cannot seek, or whose clock may start again. `video` is the track's index.
     """
-    clock = Clock(step)
     group: list[av.Packet] = []
-    size, begins = 0, 0.0
+    size, begins = 0, None
     first_delay: float | None = None
     for packet in packets:
         if packet.stream_index == video:
@@ -29,10 +28,11 @@ def skip_to(
             first_delay = pts - dts if first_delay is None else first_delay
             time = clock(dts if known else None)
             shown = time + pts - dts - first_delay
+            begins = shown if begins is None else begins
             if time >= start or size > _LONGEST_GROUP:
                 return itertools.chain(group, [packet], packets), begins
             if packet.is_keyframe and shown <= start:
                 group, size, begins = [], 0, shown
         group.append(packet)
         size += packet.size
-    return iter(group), begins
+    return iter(group), begins or 0.0

@@ -63,10 +63,11 @@ def test_a_notebook_shows_the_overlay():
 def test_ros_encoding_step_byte_order_and_stamp_are_respected(layout, dtype, shape, padding):
     family, order = layout
     bgr = np.random.default_rng(0).integers(0, 256, (*shape, 3))
-    pixels = (bgr if dtype == "u1" else bgr * 256 + 7)[..., order].astype(dtype)
+    bgr = bgr if dtype == "u1" else bgr * 16 + 7
+    pixels = bgr[..., order].astype(dtype)
     frame, timestamp = ros.from_image(image_message(pixels, f"{family}{8 * pixels.itemsize}", padding))
     assert np.array_equal(frame, bgr[..., [0, 0, 0]] if family == "mono" else bgr)
-    assert (frame.dtype, timestamp) == (np.uint8, 12.25)
+    assert (frame.dtype, timestamp) == (dtype[-2:], 12.25)
 
 
 @pytest.mark.parametrize("pattern", ["rggb", "bggr", "gbrg", "grbg"])
@@ -82,6 +83,14 @@ def test_ros_bayer_patterns_keep_red_and_blue_apart(pattern):
 def test_ros_packed_yuv_red_is_red(encoding, pair):
     frame, _ = ros.from_image(image_message(np.tile(np.uint8(pair), 8).reshape(4, 4, 2), encoding, 4))
     assert frame[2, 2] == pytest.approx([0, 0, 255], abs=2)
+
+
+@pytest.mark.parametrize("height", [4, 6])
+@pytest.mark.parametrize(("encoding", "chroma"), [("nv12", [90, 240]), ("nv21", [240, 90])])
+def test_ros_planar_yuv_red_is_red(encoding, chroma, height):
+    planes = np.uint8([[81] * 4] * 4 + [chroma * 2] * 2)
+    frame, _ = ros.from_image(replace(image_message(planes, encoding, 4), height=height))
+    assert frame == pytest.approx(np.full((4, 4, 3), [0, 0, 255]), abs=2)
 
 
 @pytest.mark.parametrize(

@@ -140,12 +140,19 @@ def test_ros_bag_is_read_and_written(tmp_path):
 
 def test_ros_node_publishes_masks_through_a_stand_in_for_rclpy(monkeypatch):
     ros, images, publishers = MagicMock(String=TYPES.types["std_msgs/msg/String"]), camera_messages(), {}
-    for module in ("rclpy", "rclpy.qos", "sensor_msgs.msg", "std_msgs.msg"):
+    for module in ("rclpy", "rclpy.executors", "rclpy.qos", "sensor_msgs.msg", "std_msgs.msg"):
         monkeypatch.setitem(sys.modules, module, ros)
     node = ros.create_node.return_value
     node.declare_parameter.return_value.value = "default"
     node.create_publisher = lambda _, topic, depth: publishers.setdefault(topic, MagicMock())
-    ros.spin = lambda _: [node.create_subscription.call_args.args[2](image) for image in images]
+    ros.ExternalShutdownException = type("ExternalShutdownException", (Exception,), {})
+
+    def spin(_):
+        for image in images:
+            node.create_subscription.call_args.args[2](image)
+        raise ros.ExternalShutdownException
+
+    ros.spin = spin
     runpy.run_path(DEMOS / "ros_node.py", run_name="__main__")
     assert_masks_follow_the_ball(
         [call.args[0] for call in publishers["~/mask"].publish.call_args_list], images

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from PIL import Image
 
 from media import ffmpeg, number_of, numbered, numbers_in, packet_places, read_all, segment, write_video
 from streamseg import SourceError
+from streamseg.sources.address import in_natural_order
 from streamseg.sources.clock import Clock
 from streamseg.sources.convert import _deinterlaced
 
@@ -29,6 +31,7 @@ def as_ffmpeg_reads(path, shape, *more):
     return np.frombuffer(pixels, np.uint8).reshape(-1, *shape).astype(int), times
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "arguments"),
     [
@@ -244,6 +247,125 @@ def test_images_in_natural_order(tmp_path):
     assert [(number_of(f.image), f.timestamp) for f in frames] == [(n, n / 10) for n in range(12)]
     assert health.damaged == 0
     assert numbers_in(f"{tmp_path}/*.png") == [1, 3, 5, 7, 9, 11]
+
+
+@pytest.mark.parametrize(
+    "stems",
+    [
+        ["1767540000.0", "1767540000.05", "1767540000.1", "1767540000.1500001", "1767540001"],
+        ["t9.5", "t9.75", "t10", "t10.125", "t10.5"],
+        ["cam1.1", "cam1.2", "cam1.9", "cam1.10", "cam1.11"],
+        ["2026.1.5", "2026.1.12", "2026.2.1", "2026.11.1"],
+        ["a.9", "a.10", "a.11"],
+    ],
+)
+def test_fractions_counters_and_dates_in_names(stems):
+    paths = [Path(f"{stem}.png") for stem in stems]
+    assert in_natural_order(paths[::-1]) == paths
+
+
+@settings(derandomize=True, max_examples=50)
+@given(st.sets(st.floats(1, 2e9)), st.sampled_from(["{}", "{:.3f}", "door_{}_left"]))
+def test_images_named_by_their_time_are_in_order(times, form):
+    paths = list(dict.fromkeys(Path(form.format(time) + ".png") for time in sorted(times)))
+    assert in_natural_order(paths[::-1]) == paths
+
+
+@pytest.mark.parametrize("kind", ["RGB", "L", "P", "16 bits", "48 bits", "float"])
+def test_every_page_of_a_tiff_is_a_frame(tmp_path, kind):
+    path, pictures = tmp_path / "stack.tif", [numbered(number) for number in range(5)]
+    if kind == "48 bits":
+        cv2.imwritemulti(str(path), [picture.astype(np.uint16) * 4 for picture in pictures])
+    else:
+        deep = {
+            "16 bits": lambda g: g.astype(np.uint16) * 3 + 3000,
+            "float": lambda g: np.float32(g / 99 + 20),
+        }
+        first, *rest = (
+            Image.fromarray(deep[kind](picture[..., 1]))
+            if kind in deep
+            else Image.fromarray(picture).convert(kind)
+            for picture in pictures
+        )
+        first.save(path, save_all=True, append_images=rest, compression="tiff_lzw")
+    frames, health = read_all(path, fps=10, start=0.1)
+    assert [(number_of(f.image), f.timestamp) for f in frames] == [(n, n / 10) for n in range(1, 5)]
+    assert health.expected_frames == 4
+    assert numbers_in(tmp_path) == list(range(5))
+
+
+@pytest.mark.parametrize("pixels", ["gray16le", "gray12le", "gbrp16le", "images"])
+def test_a_file_of_raw_values_gives_what_update_gives(tmp_path, pixels):
+    raw = [numbered(number)[..., 1].astype(np.uint16) * 3 + 2000 for number in range(3)]
+    source = tmp_path if pixels == "images" else tmp_path / "a.mkv"
+    if pixels == "images":
+        for number, values in enumerate(raw):
+            cv2.imwrite(str(tmp_path / f"{number}.png"), values)
+    else:
+        planes = np.repeat(raw, 3 if pixels == "gbrp16le" else 1, axis=0)
+        ffmpeg("-f", "rawvideo", "-s", "160x96", "-pix_fmt", pixels, "-i", "-", "-c:v", "ffv1", source,
+               stdin=planes.tobytes())  # fmt: skip
+    for read, given_directly in zip(segment(source), segment(raw), strict=True):
+        assert np.abs(read.frame - given_directly.frame.astype(int)).max() <= 2
+        assert np.ptp(read.frame) > 150
+
+
+def test_results_stay_matched_to_images_when_one_is_damaged(tmp_path, caplog):
+    for number in range(5):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), numbered(number))
+    for name in ("0.png", "2.png"):
+        (tmp_path / name).write_bytes(b"damaged")
+    assert [(r.index, number_of(r.frame), r.dropped) for r in segment(tmp_path)] == [
+        (n, n, 0) for n in (1, 3, 4)
+    ]
+    assert "2.png cannot be read" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [
+        ("a.webm", "libvpx"),
+        ("a.wmv", "wmv2"),
+        ("a.mkv", "mpeg4"),
+        ("a.flv", "flv"),
+        ("a.nut", "mpeg4"),
+        ("a.ts", "mpeg2video"),
+        ("a.mp4", "mpeg4"),
+        ("a.mpg", "mpeg2video"),
+    ],
+)
+def test_a_hole_is_reported_and_later_frames_keep_their_numbers(tmp_path, caplog, name, codec):
+    muxer = {"cluster_time_limit": "300"} if name in ("a.webm", "a.mkv") else {}
+    path = write_video(tmp_path / name, 100, (320, 192), codec=codec, **muxer)
+    assert read_all(path)[1].damaged == 0
+    data = bytearray(path.read_bytes())
+    data[len(data) * 2 // 5 : len(data) * 3 // 5] = bytes(len(data) * 3 // 5 - len(data) * 2 // 5)
+    path.write_bytes(data)
+    frames, health = read_all(path)
+    assert len(frames) < 95
+    assert health.damaged
+    assert name in caplog.text
+    assert frames[-1].serial + frames[-1].lost == 99
+
+
+@pytest.mark.parametrize(
+    ("name", "muxer"), [("a.webm", {}), ("a.wmv", {}), ("a.ts", {}), ("a.ts", {"muxrate": "2M"})]
+)
+def test_a_pause_is_no_hole(tmp_path, name, muxer):
+    codec = {"a.webm": "libvpx", "a.wmv": "wmv2", "a.ts": "libx264"}[name]
+    times = [n / 25 + 2 * (n // 12) for n in range(48)]
+    frames, health = read_all(write_video(tmp_path / name, codec=codec, times=times, **muxer))
+    assert (len(frames), frames[-1].lost, health.damaged) == (48, 0, 0)
+
+
+@pytest.mark.parametrize("limit", [{"max_frames": 10}, {"duration": 0.4}])
+def test_damage_is_reported_when_a_limit_ends_the_reading(tmp_path, caplog, limit):
+    path = write_video(tmp_path / "a.mp4", 60)
+    with path.open("r+b") as file:
+        file.seek(packet_places(path)[4][0])
+        file.write(b"\xff" * 8)
+    list(segment(path, **limit))
+    assert caplog.text.count("damaged packets") == 1
 
 
 def test_a_damaged_image_leaves_a_gap_in_time(tmp_path):

@@ -1,24 +1,18 @@
-"""HTTP, playlists, devices and addresses: the live sources that need no RTSP server."""
+"""HTTP, playlists and virtual devices: the live sources that need no RTSP server."""
 
 import itertools
 import socket
-import sys
 import threading
 import time
-import traceback
-from types import SimpleNamespace
-from urllib.parse import quote, unquote, urlsplit
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from typer.testing import CliRunner
 
 from media import (
     allowance,
     av,
     eventually,
+    ffmpeg,
     number_of,
     numbers_in,
     read_all,
@@ -26,14 +20,15 @@ from media import (
     source_threads,
     write_video,
 )
-from servers import Http, free_port, true_age
+from servers import Http, true_age
 from streamseg import SourceError
-from streamseg.cli import app
-from streamseg.sources import Health, SourceOptions, cameras, decode, open_reader
+from streamseg.sources import Health, SourceOptions, decode, demux, open_reader
 from streamseg.sources.address import locate
-from streamseg.sources.urls import split_url
 
 PATTERN = "testsrc2=s=160x96:r=30"
+
+
+pytestmark = pytest.mark.slow
 
 
 def test_mjpeg_is_timed_by_arrival_and_reconnects():
@@ -73,51 +68,6 @@ def test_a_live_playlist_keeps_its_bursts(tmp_path):
 def test_a_server_that_never_answers(scheme):
     with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(SourceError, match="timed out"):
         segment(f"{scheme}://127.0.0.1:{mute.getsockname()[1]}/cam", timeout=0.3)
-
-
-@pytest.mark.parametrize(
-    "address",
-    [
-        "rtsp://admin:hunter2@{host}/cam",
-        "RTSP://admin:hun/ter2#hunter2@{host}/cam",
-        "rtsp://admin:a@hunter2/x@{host}/cam",
-        "http://{host}/cam?token=hunter2",
-        "rtsp://{host}/user=admin&password=hunter2&channel=1",
-        "rtsp://admin:hunter2/cam",
-        "rtsp:/admin:hunter2@{host}/cam",
-        "rtsp//{host}/hunter2",
-        "admin:hunter2@{host}",
-        "{host}/cam?token=hunter2",
-        "rstp://admin:hunter2@{host}/cam",
-    ],
-)
-def test_an_error_never_shows_the_secret(address, caplog):
-    with pytest.raises(SourceError) as caught:
-        segment(address.format(host=f"127.0.0.1:{free_port()}"))
-    error = caught.value
-    assert "hunter2" not in "".join(traceback.format_exception(error)) + repr(error.__context__) + caplog.text
-
-
-@settings(derandomize=True, max_examples=300)
-@given(st.text("abZ@#/?:+& é[]!", min_size=1, max_size=12), st.booleans())
-def test_any_password_is_encoded_exactly_once(password, encoded):
-    url, name = split_url(f"rtsp://me:{quote(password, safe='') if encoded else password}@10.0.0.2:554/a?b=c")
-    parts = urlsplit(url)
-    assert (unquote(parts.password), parts.hostname, parts.path) == (password, "10.0.0.2", "/a")
-    assert name == "rtsp://10.0.0.2:554"
-
-
-@pytest.mark.parametrize(
-    "url", ["http://host/a@b.mp4", "http://u:p@host.example/a?mail=b@c", "rtsp://[::1]:554/a@b"]
-)
-def test_an_at_sign_after_the_host_is_left_alone(url):
-    assert split_url(url)[0] == url
-
-
-def test_an_unset_variable_is_named(monkeypatch):
-    monkeypatch.delenv("CAMERA", raising=False)
-    with pytest.raises(SourceError, match="CAMERA is not set"):
-        segment("env:CAMERA")
 
 
 def test_a_virtual_device_behaves_as_a_camera():
@@ -162,8 +112,8 @@ class Faulty:
 
 @pytest.fixture
 def inject(monkeypatch):
-    real = decode.open_container
-    return lambda fault: monkeypatch.setattr(decode, "open_container", lambda *a: Faulty(real(*a), fault))
+    real = demux.open_container
+    return lambda fault: monkeypatch.setattr(demux, "open_container", lambda *a: Faulty(real(*a), fault))
 
 
 def test_a_camera_that_says_try_again_is_asked_again_and_can_be_released(inject):
@@ -204,45 +154,41 @@ def test_live_frames_are_withheld_from_a_loss_to_the_next_keyframe(tmp_path, inj
     assert health.damaged == 1
 
 
+@pytest.mark.parametrize("seconds", [1, 40])
+def test_a_recording_sent_without_its_length_is_read_whole_and_once(tmp_path, seconds):
+    write_video(tmp_path / "a.ts", 30 * seconds)
+    with Http(tmp_path) as server:
+        frames, health = read_all(f"{server.url}/chunked/a.ts")
+    assert [number_of(frame.image) for frame in frames] == list(range(30 * seconds))
+    assert (len(server.requests), health.damaged, health.truncated) == (1, 0, False)
+
+
+def test_a_recording_sent_at_its_own_speed_is_not_replayed(tmp_path):
+    write_video(tmp_path / "a.ts", times=np.arange(250) / 125)
+    with Http(tmp_path) as server:
+        numbers = numbers_in(
+            f"{server.url}/slow/a.ts", drop=False, input_options={"analyzeduration": 100_000}
+        )
+    assert (numbers, len(server.requests)) == (list(range(250)), 2)
+
+
+@pytest.mark.parametrize("backlog", [64 << 20, 60_000])
+def test_age_includes_the_wait_of_frames_that_may_not_be_dropped(monkeypatch, backlog):
+    monkeypatch.setattr(demux, "BACKLOG", backlog)
+    list(segment([]))
+    with Http(fps=20) as server, segment(f"{server.url}/camera", drop=False) as stream:
+        for _ in range(12):
+            result = next(stream)
+            age = true_age(result.frame)
+            time.sleep(0.3)
+    assert age > 2.5
+    assert 0.7 * age < result.age < age + 0.3
+
+
 @pytest.mark.parametrize(
-    ("platform", "listed", "source", "opened", "options"),
-    [
-        ("linux", "/dev/video2", 2, ("/dev/video2", "v4l2"), {}),
-        ("linux", "/dev/video2", "Desk Cam", ("/dev/video2", "v4l2"), {}),
-        ("darwin", "0", "0", ("0", "avfoundation"), {"framerate": "30"}),
-        ("darwin", "1", "desk cam", ("1", "avfoundation"), {"framerate": "30"}),
-        ("win32", "@device_pnp_7", 0, ("video=@device_pnp_7", "dshow"), {}),
-    ],
+    ("address", "lacks"), [("{}/a.mpd?b=c", "DASH"), ("srt://127.0.0.1:9", "the protocol SRT")]
 )
-def test_what_each_platform_asks_of_ffmpeg(monkeypatch, platform, listed, source, opened, options):
-    asked, real = [], av.open
-
-    def without_mjpeg(target, mode, demuxer, given, **_):
-        asked.append(((target, demuxer), given))
-        if "input_format" in given:
-            raise av.error.ArgumentError(22, "Invalid argument")
-        return real(PATTERN, mode, "lavfi", {"fflags": given["fflags"]})
-
-    devices = [
-        SimpleNamespace(name="mic", description="Desk Cam", media_types=["audio"]),
-        SimpleNamespace(name=listed, description="Desk Cam", media_types=["video"]),
-    ]
-    monkeypatch.setattr(cameras, "sys", SimpleNamespace(platform=platform))
-    monkeypatch.setattr(av, "enumerate_input_devices", lambda _: devices)
-    monkeypatch.setattr(av, "open", without_mjpeg)
-    with segment(source, size="160x96") as stream:
-        assert next(stream).age is not None
-    assert [given.get("input_format") for _, given in asked] == ["mjpeg", None][platform != "linux" :]
-    assert asked[-1][0] == opened
-    assert asked[-1][1].items() >= (options | {"video_size": "160x96"}).items()
-    assert "Desk Cam" in CliRunner().invoke(app, ["devices"]).stdout
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="asks Video4Linux")
-@pytest.mark.parametrize(
-    ("source", "cause"),
-    [(97, "no such camera"), ("/dev/null", "is it a camera"), ("Nocam", "no such file or camera")],
-)
-def test_a_camera_that_is_not_there(source, cause):
-    with pytest.raises(SourceError, match=cause):
-        read_all(source)
+def test_what_pyav_lacks_is_named(tmp_path, address, lacks):
+    ffmpeg("-i", write_video(tmp_path / "a.mp4", 5), "-c", "copy", tmp_path / "a.mpd")
+    with Http(tmp_path) as server, pytest.raises(SourceError, match=f"lacks {lacks}.*ffmpeg -i"):
+        read_all(address.format(server.url))

@@ -178,6 +178,17 @@ def test_passwords(idle):
         segment(idle.url("cam"))
 
 
+def test_a_password_that_changes_is_reported(idle, caplog):
+    idle.start()
+    idle.publish("locked")
+    with segment(idle.url("locked", "viewer:s3cr@t#1@")) as stream:
+        next(stream)
+        idle.stop()
+        idle.start(password="another")
+        eventually(lambda: "password was refused" in (stream.health.fault or ""))
+    assert caplog.text.count("password was refused") == 1
+
+
 def test_no_secret_in_what_the_command_writes(idle, tmp_path, monkeypatch):
     idle.start()
     idle.publish("locked")
