@@ -244,6 +244,13 @@ def test_a_double_install_of_opencv_is_pointed_out_if_it_cost_the_windows(
     assert ("pip uninstall" in caplog.text) == headless
 
 
+def test_only_the_paper_preset_needs_pymaxflow(monkeypatch):
+    monkeypatch.setitem(sys.modules, "maxflow", None)
+    assert len(list(segment(map(numbered, range(6))))) == 6
+    with pytest.raises(streamseg.ConfigError, match="pip install PyMaxflow"):
+        list(segment(map(numbered, range(6)), preset="paper"))
+
+
 def areas(path):
     return [int(result.mask.sum()) for result in segment(path)]
 

@@ -1,10 +1,24 @@
-"""Notices a fault of the installation that would otherwise show far from its cause."""
+"""Notices faults of the installation that would otherwise show far from their cause."""
 
 import functools
 import logging
-from importlib import metadata
+from importlib import import_module, metadata
+from types import ModuleType
 
 import cv2
+
+from ..errors import ConfigError
+
+
+def import_maxflow() -> ModuleType:
+    """PyMaxflow, which is installed by default only where it needs no compiler."""
+    try:
+        return import_module("maxflow")
+    except ModuleNotFoundError:
+        raise ConfigError(
+            "the graph cut of the preset paper needs PyMaxflow: `pip install PyMaxflow`, "
+            "which needs a C++ compiler on this platform"
+        ) from None
 
 
 @functools.cache

@@ -83,6 +83,7 @@ def run(
     timeout: Annotated[float, _option("SECONDS", "Silence after which a source is lost (5).")] = 5.0,
     retries: Annotated[int | None, _option("N", "Give up after N failed reconnections in a row.")] = None,
     wait: Annotated[bool, _flag("--wait", "Wait for a camera that is not up yet.")] = False,
+    insecure: Annotated[bool, _flag("--insecure", "Accept a self-signed or any other certificate.")] = False,
     transport: Annotated[str | None, _option("tcp|udp", "RTSP transport. Default: TCP, else UDP.")] = None,
     input_format: Annotated[str | None, _option("NAME", "An FFmpeg demuxer or device.")] = None,
     input_option: Annotated[
@@ -118,6 +119,7 @@ def run(
             timeout=timeout,
             retries=retries,
             wait=wait,
+            insecure=insecure,
             transport=transport,
             input_format=input_format,
             input_options=key_values("--input-option", input_option),

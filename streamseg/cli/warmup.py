@@ -1,6 +1,7 @@
 """`streamseg warmup`."""
 
 import time
+from importlib.util import find_spec
 
 import typer
 
@@ -15,7 +16,8 @@ def warmup(preset: PresetOption = None, config: ConfigOption = None, settings: S
     from ..config import PRESETS
     from ..warmup import warm_up
 
-    for name in [preset] if preset or config or settings else PRESETS:
+    usable = [name for name in PRESETS if name != "paper" or find_spec("maxflow")]
+    for name in [preset] if preset or config or settings else usable:
         chosen, start = build_config(name, config, settings), time.perf_counter()
         typer.echo(f"Compiling {chosen.preset} ... ", nl=False)
         warm_up(chosen)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..._support.install import import_maxflow
 from ...superpixels.graph import Superpixels
 from .location import Links
 
@@ -33,9 +34,7 @@ def minimum_cut(gain: np.ndarray, edges: np.ndarray, weights: np.ndarray) -> np.
 
     A tie goes to false.
     """
-    import maxflow
-
-    graph = maxflow.Graph[float](len(gain), len(edges))
+    graph = import_maxflow().Graph[float](len(gain), len(edges))
     nodes = graph.add_grid_nodes(len(gain))
     graph.add_grid_tedges(nodes, np.maximum(-gain, 0), np.maximum(gain, 0))
     if len(edges):
