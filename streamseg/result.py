@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from . import drawing
 from .clusters.result import Clusters
 from .events.result import Counts, Event
 from .foreground.odds import probability
@@ -127,20 +128,16 @@ class Result:
 
     def draw(self, view: str = "overlay") -> np.ndarray:
         """uint8 (H, W, 3), BGR: overlay, mask, cutout, clusters, flow, superpixels, evidence or frame."""
-        from .drawing import draw
-
-        return draw(self, view)
+        return drawing.draw(self, view)
 
     def to_supervision(self) -> "Detections":
         """The objects as `supervision.Detections`, with masks and tracker ids. Needs that package."""
         from .interop.detections import to_detections
 
-        return to_detections(self)
+        return to_detections(self.objects, self.labels)
 
     def _repr_jpeg_(self) -> bytes:
-        from .drawing import jpeg
-
-        return jpeg(self)
+        return drawing.jpeg(self)
 
     def __repr__(self) -> str:
         return f"<Result {self.index} at {self.timestamp:.3f} s: {self.status}, {len(self.objects)} objects>"

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from ..errors import ConfigError
-from ..result import Result
 from . import layers, objects
 from .canvas import Canvas
+from .drawable import Drawable
 
-_PAINTERS: dict[str, Callable[[Result, Canvas], np.ndarray]] = {
+_PAINTERS: dict[str, Callable[[Drawable, Canvas], np.ndarray]] = {
     "overlay": objects.overlay,
     "mask": objects.mask,
     "cutout": objects.cutout,
@@ -26,7 +26,7 @@ _JPEG_PIXELS = 1280 * 720
 _JPEG_QUALITY = 85
 
 
-def draw(result: Result, view: str = "overlay", *, scale: float = 1.0, mirror: bool = False) -> np.ndarray:
+def draw(result: Drawable, view: str = "overlay", *, scale: float = 1.0, mirror: bool = False) -> np.ndarray:
     """Paint one of `VIEWS` as a new uint8 BGR array, `scale` times the frame's size.
 
     `mirror` swaps left and right, and keeps text readable.
@@ -36,7 +36,7 @@ def draw(result: Result, view: str = "overlay", *, scale: float = 1.0, mirror: b
     return _PAINTERS[view](result, Canvas(result.frame.shape[:2], scale, mirror))
 
 
-def jpeg(result: Result, view: str = "overlay", *, width: int | None = None, mirror: bool = False) -> bytes:
+def jpeg(result: Drawable, view: str = "overlay", *, width: int | None = None, mirror: bool = False) -> bytes:
     """A view for a screen: `width` pixels wide (by default the frame's), but at most the area of 1280x720."""
     rows, columns = result.frame.shape[:2]
     scale = min((width or columns) / columns, (_JPEG_PIXELS / (rows * columns)) ** 0.5)

@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from ..result import Result
 from .canvas import INK, WHITE, Canvas, colour_of
+from .drawable import Drawable
 
 _FULL_FLOW = 1.0
 """The slowest flow, in working pixels a frame, that may get full colour. Noise stays pale."""
 
 
-def clusters(result: Result, canvas: Canvas) -> np.ndarray:
+def clusters(result: Drawable, canvas: Canvas) -> np.ndarray:
     """Each cluster's region in its colour, under its points and their trails."""
     found = result.clusters
     image = _grey(result, canvas)
@@ -33,7 +33,7 @@ def clusters(result: Result, canvas: Canvas) -> np.ndarray:
     return image
 
 
-def flow(result: Result, canvas: Canvas) -> np.ndarray:
+def flow(result: Drawable, canvas: Canvas) -> np.ndarray:
     """Four panels: the frame and its evidence above, raw and boundary-aware flow below.
 
     Hue is the direction and saturation the speed, both relative to the frame's median flow.
@@ -57,20 +57,20 @@ def flow(result: Result, canvas: Canvas) -> np.ndarray:
     return cv2.resize(grid, (canvas.width, canvas.height), interpolation=cv2.INTER_NEAREST)
 
 
-def superpixels(result: Result, canvas: Canvas) -> np.ndarray:
+def superpixels(result: Drawable, canvas: Canvas) -> np.ndarray:
     """The frame with the borders of the fine superpixels."""
     image = canvas.fit(result.frame)
     borders = _borders(canvas.fit(result.layers.superpixels, smooth=False), canvas)
     return cv2.copyTo(cv2.convertScaleAbs(image, alpha=0.45, beta=140), borders, image)
 
 
-def evidence(result: Result, canvas: Canvas) -> np.ndarray:
+def evidence(result: Drawable, canvas: Canvas) -> np.ndarray:
     """The belief that each pixel moves, from black through red to yellow, over a dim frame."""
     heat = cv2.applyColorMap(cv2.convertScaleAbs(result.layers.evidence, alpha=235), cv2.COLORMAP_INFERNO)
     return cv2.addWeighted(canvas.fit(heat), 0.85, _grey(result, canvas), 0.3, 0)
 
 
-def _grey(result: Result, canvas: Canvas) -> np.ndarray:
+def _grey(result: Drawable, canvas: Canvas) -> np.ndarray:
     return cv2.cvtColor(canvas.fit(cv2.cvtColor(result.frame, cv2.COLOR_BGR2GRAY)), cv2.COLOR_GRAY2BGR)
 
 

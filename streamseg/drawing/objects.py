@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from ..objects.result import MovingObject
-from ..result import Result
 from .canvas import INK, WHITE, Canvas, colour_of
+from .drawable import Drawable
 
 _TINT = 0.42
 """Opacity of an object's colour."""
@@ -21,7 +21,7 @@ _CROWD = 40
 """Only this many of the largest objects get an id and an arrow, as more would hide the picture."""
 
 
-def overlay(result: Result, canvas: Canvas) -> np.ndarray:
+def overlay(result: Drawable, canvas: Canvas) -> np.ndarray:
     """The frame with each object's colour, outline, id and velocity."""
     image = canvas.fit(result.frame)
     for found in result.objects:
@@ -35,18 +35,18 @@ def overlay(result: Result, canvas: Canvas) -> np.ndarray:
     return image
 
 
-def mask(result: Result, canvas: Canvas) -> np.ndarray:
+def mask(result: Drawable, canvas: Canvas) -> np.ndarray:
     """White on black."""
     return cv2.cvtColor(canvas.fit(result.mask.view(np.uint8), smooth=False) * 255, cv2.COLOR_GRAY2BGR)
 
 
-def cutout(result: Result, canvas: Canvas) -> np.ndarray:
+def cutout(result: Drawable, canvas: Canvas) -> np.ndarray:
     """The objects on black."""
     frame = canvas.fit(result.frame)
     return _over(np.zeros_like(frame), frame, result, canvas)
 
 
-def blur(result: Result, canvas: Canvas) -> np.ndarray:
+def blur(result: Drawable, canvas: Canvas) -> np.ndarray:
     """The objects, sharp, on the blurred frame."""
     frame = canvas.fit(result.frame)
     # A wide blur is cheap on a small copy.
@@ -57,7 +57,7 @@ def blur(result: Result, canvas: Canvas) -> np.ndarray:
     return _over(cv2.resize(small, (canvas.width, canvas.height)), frame, result, canvas)
 
 
-def _over(ground: np.ndarray, frame: np.ndarray, result: Result, canvas: Canvas) -> np.ndarray:
+def _over(ground: np.ndarray, frame: np.ndarray, result: Drawable, canvas: Canvas) -> np.ndarray:
     """Lay `frame` on `ground`, in place, with the soft mask as its opacity."""
     alpha = canvas.fit(result.mask.astype(np.float32))
     x, y, width, height = cv2.boundingRect((alpha > 0).view(np.uint8))

@@ -85,7 +85,7 @@ def checked_frame(frame: Any, *, copy: bool) -> np.ndarray:
     check_shape(frame)
     if frame.shape[2:] != (3,):
         return cv2.cvtColor(np.ascontiguousarray(frame), cv2.COLOR_GRAY2BGR)
-    return np.array(frame, order="C", copy=copy or None)
+    return frame.copy() if copy else np.ascontiguousarray(frame)
 
 
 def check_shape(frame: np.ndarray) -> None:

@@ -3,16 +3,15 @@
 import numpy as np
 import supervision
 
-from ..result import Result
+from ..objects.result import MovingObject
 
 
-def to_detections(result: Result) -> supervision.Detections:
+def to_detections(objects: tuple[MovingObject, ...], labels: np.ndarray) -> supervision.Detections:
     """One detection of class 0 for each object, with its id as `tracker_id`."""
-    objects = result.objects
     ids = np.array([found.id for found in objects], int)
     return supervision.Detections(
         xyxy=np.array([found.box for found in objects], np.float32).reshape(-1, 4),
-        mask=result.labels == ids[:, None, None],
+        mask=labels == ids[:, None, None],
         confidence=np.array([found.confidence for found in objects], np.float32),
         class_id=np.zeros_like(ids),
         tracker_id=ids,

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from ..drawing import draw
+from ..drawing.drawable import Drawable
 from ..errors import FrameError
 from ..frames.picture import check_size
-from ..result import Result
 
 
 class _Layout(NamedTuple):
@@ -77,17 +78,20 @@ def from_image(message: Any) -> tuple[np.ndarray, float]:
     return frame, message.header.stamp.sec + message.header.stamp.nanosec / 1e9
 
 
-def to_image(result: Result, source: Any, view: str = "overlay") -> Any:
+def to_image(result: Drawable, source: Any, view: str = "overlay") -> Any:
     """A message with the class and header of `source`, the message that gave the result.
 
-    `view` is "mask" (mono8, 0 or 255), "labels" (32SC1 object ids) or another view of `Result.draw` (bgr8).
+    `view` is "mask" or "ground" (mono8, 0 or 255), "labels" (32SC1 object ids), "time_to_contact" (32FC1
+    seconds) or another view of `Result.draw` (bgr8).
     """
-    if view == "mask":
-        encoding, pixels = "mono8", result.mask.view(np.uint8) * 255
+    if view in ("mask", "ground"):
+        encoding, pixels = "mono8", (result.mask if view == "mask" else result.ground).view(np.uint8) * 255
+    elif view == "time_to_contact":
+        encoding, pixels = "32FC1", result.time_to_contact.astype("<f4")
     elif view == "labels":
         encoding, pixels = "32SC1", result.labels.astype("<i4")
     else:
-        encoding, pixels = "bgr8", result.draw(view)
+        encoding, pixels = "bgr8", draw(result, view)
     data = pixels.ravel().view(np.uint8)
     return type(source)(
         header=source.header,

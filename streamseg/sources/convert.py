@@ -44,7 +44,8 @@ class Converter:
         except av.FFmpegError as error:
             raise SourceError(f"cannot convert its {frame.format.name} pictures: {error.strerror}") from None
         # Unconverted pixels still belong to the decoder, which may build the next frame on them.
-        image: np.ndarray = np.array(converted.to_ndarray(), order="C", copy=converted is frame or None)
+        pixels: np.ndarray = converted.to_ndarray()
+        image = pixels.copy() if converted is frame else np.ascontiguousarray(pixels)
         if spare_bits:
             image >>= spare_bits
         if frame.interlaced_frame and frame.height > 1:

@@ -1,0 +1,49 @@
+"""What drawing reads of a result. `Result` has a `draw` method, so this package cannot import it."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ..clusters.result import Clusters
+from ..geometry.result import Geometry
+from ..objects.result import Foreground, MovingObject
+
+
+class DrawableLayers(Protocol):
+    """See `Layers`."""
+
+    @property
+    def flow(self) -> np.ndarray: ...
+    @property
+    def superpixels(self) -> np.ndarray: ...
+    @property
+    def smooth_flow(self) -> np.ndarray: ...
+    @property
+    def evidence(self) -> np.ndarray: ...
+
+
+class Drawable(Protocol):
+    """See `Result`."""
+
+    @property
+    def frame(self) -> np.ndarray: ...
+    @property
+    def mask(self) -> np.ndarray: ...
+    @property
+    def labels(self) -> np.ndarray: ...
+    @property
+    def objects(self) -> tuple[MovingObject, ...]: ...
+    @property
+    def foreground(self) -> Foreground: ...
+    @property
+    def clusters(self) -> Clusters: ...
+    @property
+    def layers(self) -> DrawableLayers: ...
+    @property
+    def geometry(self) -> Geometry: ...
+    @property
+    def time_to_contact(self) -> np.ndarray: ...
+    @property
+    def ground(self) -> np.ndarray: ...
+    @property
+    def heading(self) -> tuple[float, float] | None: ...
