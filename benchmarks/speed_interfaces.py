@@ -132,7 +132,8 @@ def _watch(results: list[Result]) -> float:
             for result in results:
                 page.write(result)
                 await line.send_json({})
-                await line.receive_bytes()
+                while (await line.receive()).type is aiohttp.WSMsgType.TEXT:  # A sign of life.
+                    pass
                 await line.receive_json()
             return 1e3 * (time.process_time() - start)
 

@@ -65,7 +65,7 @@ def run(
     points: Annotated[bool, _flag("--points", "Add points and histograms to the JSON.")] = False,
     rle: Annotated[bool, _flag("--rle", "Add masks to the JSON, as COCO RLE.")] = False,
     overwrite: Annotated[bool, _flag("--overwrite", "Replace existing outputs.")] = False,
-    preview: Annotated[bool, _flag("--preview", "Show the results live in a browser.")] = False,
+    preview: Annotated[bool, _flag("--preview", "Show the results in a browser.")] = False,
     port: Annotated[int, _option("N", "The preview's port (8765); 0 picks a free one.")] = 8765,
     host: Annotated[str, _option("ADDRESS", "The preview's address (127.0.0.1).")] = "127.0.0.1",
     preset: PresetOption = None,
@@ -153,25 +153,23 @@ def run(
     )
 
     with ExitStack() as stack:
-        watch = None
-        if preview:
-            from ..preview import Preview
-
-            page = stack.enter_context(Preview(host, port))
-            typer.echo(f"Preview at {page.url}", err=True)
-            watch = page.attach
         if ray:
             from ..running.remote import join_cluster
 
             join_cluster(ray)
-        batch = Batch.of(plans, ray=bool(ray), watch=watch)
+        if preview:
+            from .preview import previewed
+
+            batch = stack.enter_context(previewed(plans, sources, host, port))
+        else:
+            batch = Batch.of(plans, ray=bool(ray))
         # Lines of text on the same terminal would tear the progress display.
         printing = any(map(is_stdout, outputs.paths.values())) and sys.stdout.isatty()
         status = run_batch(batch, progress=not printing)
-    if sys.stderr.isatty() or not outputs.targets:
-        for summary in batch.summaries():
-            if summary.frames:
-                typer.echo(describe(summary), err=True)
+        if sys.stderr.isatty() or not outputs.targets:
+            for summary in batch.summaries():
+                if summary.frames:
+                    typer.echo(describe(summary), err=True)
     raise typer.Exit(status)
 
 

@@ -1,86 +1,73 @@
-"""The preview's routes.
-
-A viewer asks for each picture over a WebSocket and gets the newest, so nothing queues behind a slow one.
-"""
+"""The preview's routes: the page, its files, and the WebSocket that carries everything else."""
 
 import asyncio
 import contextlib
 import socket
 import threading
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from aiohttp import WSCloseCode, web
 from aiohttp.typedefs import Handler
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
-from ..config import Config
-from ..drawing import VIEWS
-from ..errors import ConfigError
-from ..result import Result
 from .access import Access
-from .channel import Channel, describe
+from .channel import Channel
+from .messages import Wish
+from .viewer import Painter, Viewer
 
 _STATIC = Path(__file__).with_name("static")
-_ASSETS = {
-    "page.css": "text/css",
-    "page.js": "text/javascript",
-    "zones.js": "text/javascript",
-    "icon.svg": "image/svg+xml",
-}
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+"""Not from `mimetypes`, which on Windows may call a script plain text."""
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cache-Control": "no-store",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_ADJUSTABLE = {"sensitivity", "ignore"}
-_PATIENCE = 0.2
-"""Seconds that a request waits for a new frame before it is answered with the figures alone."""
-_POLL = 0.005
-_SHORTEST_STEP = 1 / 40
-"""Seconds between one viewer's pictures, at least: a file may run much faster than eyes need."""
+_LONGEST_MESSAGE = 1 << 20
+"""Bytes: as much as a config file may hold."""
+_RELOAD = 3.0
+"""Seconds for which a page that has gone still counts as open, as it may be reloading."""
+_FAREWELL = 0.3
+"""Seconds that pages get to hear that the server stops."""
 
 
-class _Wish(BaseModel):
-    """A viewer's request for its next picture."""
+class Server:
+    """`channels` may grow while it serves."""
 
-    stream: int = Field(0, ge=0)
-    view: str = Field("overlay", pattern=f"^({'|'.join(VIEWS)})$")
-    width: int = Field(960, ge=16, le=100_000)
-    mirror: bool = False
+    def __init__(self, access: Access, channels: Sequence[Channel]) -> None:
+        self._access, self._channels = access, channels
+        # One thread, so the viewers' work needs no locks either.
+        self._painter = Painter(ThreadPoolExecutor(1, "streamseg-painter"))
+        self._assets = {path.name: path for path in _STATIC.iterdir() if path.suffix in _TYPES}
+        self._lines: set[web.WebSocketResponse] = set()
+        self._left_at = time.monotonic() - _RELOAD
 
+    @property
+    def watched(self) -> bool:
+        """Whether someone has the page open."""
+        return bool(self._lines) or time.monotonic() - self._left_at < _RELOAD
 
-async def serve(
-    listener: socket.socket, access: Access, channels: Sequence[Channel], closed: threading.Event
-) -> None:
-    """Answer requests until `closed` is set. `channels` may grow meanwhile."""
-    # One painter, however many viewers: together they never take more than a core from the pipeline.
-    with listener, ThreadPoolExecutor(1, "streamseg-painter") as painter:
-        # No access log, as addresses hold the token.
-        runner = web.AppRunner(_Site(access, channels, painter).app, access_log=None, shutdown_timeout=0.1)
-        await runner.setup()
-        await web.SockSite(runner, listener).start()
-        while not closed.is_set():
-            await asyncio.sleep(0.1)
-        await runner.cleanup()
-
-
-class _Site:
-    def __init__(self, access: Access, channels: Sequence[Channel], painter: ThreadPoolExecutor) -> None:
-        self._access, self._channels, self._painter = access, channels, painter
-        self.app = web.Application(middlewares=[self._guard])
-        self.app.add_routes(
-            [
-                web.get("/", self._page),
-                web.get("/static/{name}", self._asset, name="asset"),
-                web.get("/live", self._live),
-                web.post("/streams/{number:[0-9]{1,6}}/settings", self._adjust),
-                web.get("/streams/{number:[0-9]{1,6}}/streamseg.toml", self._download),
-            ]
-        )
+    async def serve(self, listener: socket.socket, closed: threading.Event) -> None:
+        """Answer requests until `closed` is set."""
+        app = web.Application(middlewares=[self._guard])
+        app.router.add_get("/", self._page)
+        app.router.add_get("/static/{name}", self._asset, name="asset")
+        app.router.add_get("/live", self._live)
+        with listener, self._painter.thread:
+            # No access log, as addresses hold the token.
+            runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+            await runner.setup()
+            await web.SockSite(runner, listener).start()
+            while not closed.is_set():
+                await asyncio.sleep(0.1)
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_FAREWELL):
+                    await asyncio.gather(*(line.close(code=WSCloseCode.GOING_AWAY) for line in self._lines))
+            await runner.cleanup()
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -100,92 +87,26 @@ class _Site:
         return web.Response(body=(_STATIC / "index.html").read_bytes(), content_type="text/html")
 
     async def _asset(self, request: web.Request) -> web.Response:
-        name = request.match_info["name"]
-        if name not in _ASSETS:
+        if (path := self._assets.get(request.match_info["name"])) is None:
             raise web.HTTPNotFound
-        return web.Response(body=(_STATIC / name).read_bytes(), content_type=_ASSETS[name])
-
-    def _channel(self, request: web.Request) -> Channel:
-        try:
-            return self._channels[int(request.match_info["number"])]
-        except IndexError:
-            raise web.HTTPNotFound(text="There is no such stream.") from None
-
-    async def _adjust(self, request: web.Request) -> web.Response:
-        stream = self._channel(request).stream
-        # Another site's form can post text, but not JSON.
-        if request.content_type != "application/json":
-            raise web.HTTPUnsupportedMediaType(text="Settings are sent as application/json.")
-        try:
-            settings = await request.json()
-        except (ValueError, LookupError, RecursionError):
-            raise web.HTTPBadRequest(text="The settings are not JSON.") from None
-        if not isinstance(settings, dict) or not settings.keys() <= _ADJUSTABLE:
-            raise web.HTTPBadRequest(text="Only sensitivity and ignore can be changed here.")
-        try:
-            await asyncio.to_thread(stream.configure, **settings)
-        except ConfigError as error:
-            raise web.HTTPBadRequest(text=str(error)) from None
-        return web.Response(status=204)
-
-    async def _download(self, request: web.Request) -> web.Response:
-        return web.Response(
-            text=self._channel(request).toml(),
-            content_type="application/toml",
-            headers={"Content-Disposition": 'attachment; filename="streamseg.toml"'},
-        )
+        return web.Response(body=path.read_bytes(), content_type=_TYPES[path.suffix])
 
     async def _live(self, request: web.Request) -> web.WebSocketResponse:
-        line = web.WebSocketResponse(compress=False, max_msg_size=1024, heartbeat=30)
+        line = web.WebSocketResponse(compress=False, max_msg_size=_LONGEST_MESSAGE, heartbeat=30)
         await line.prepare(request)
-        viewer = _Viewer(line, self._channels, self._painter)
-        with contextlib.suppress(ConnectionError):
-            try:
+        viewer = Viewer(line, self._channels, self._painter)
+        self._lines.add(line)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                answers = tasks.create_task(viewer.answer())
                 async for message in line:
-                    await viewer.answer(_Wish.model_validate_json(message.data))
-            except ValidationError:
-                await line.close(code=WSCloseCode.UNSUPPORTED_DATA, message=b"not a request for a picture")
+                    viewer.hear(Wish.model_validate_json(message.data))
+                answers.cancel()
+        except* ValidationError:
+            await line.close(code=WSCloseCode.UNSUPPORTED_DATA, message=b"not a request for a picture")
+        except* ConnectionError:
+            pass
+        finally:
+            self._left_at = time.monotonic()
+            self._lines.discard(line)
         return line
-
-
-class _Viewer:
-    """One open page, and what it has been sent."""
-
-    def __init__(
-        self, line: web.WebSocketResponse, channels: Sequence[Channel], painter: ThreadPoolExecutor
-    ) -> None:
-        self._line, self._channels, self._painter = line, channels, painter
-        self._shown: tuple[Result | None, _Wish] | None = None
-        self._config: Config | None = None
-        self._due = 0.0
-
-    async def answer(self, wish: _Wish) -> None:
-        """Send a JPEG if there is a new one, and then a JSON report."""
-        report: dict[str, Any] = {"streams": [channel.stream.name for channel in self._channels]}
-        if wish.stream < len(self._channels):
-            channel = self._channels[wish.stream]
-            if result := await self._next_result(channel, wish):
-                picture, report["frame"] = await asyncio.get_running_loop().run_in_executor(
-                    self._painter,
-                    lambda: (channel.picture(result, wish.view, wish.width, wish.mirror), describe(result)),
-                )
-                await self._line.send_bytes(picture)
-            config = channel.stream.segmenter.config
-            if config is not self._config:
-                self._config, report["settings"] = config, config.model_dump(include=_ADJUSTABLE | {"preset"})
-            report |= channel.figures()
-        else:
-            await asyncio.sleep(_PATIENCE)
-        await self._line.send_json(report | {"wish": wish.model_dump()})
-
-    async def _next_result(self, channel: Channel, wish: _Wish) -> Result | None:
-        clock = asyncio.get_running_loop().time
-        await asyncio.sleep(self._due - clock())
-        deadline = clock() + _PATIENCE
-        while channel.result is None or self._shown == (channel.result, wish):
-            if clock() > deadline:
-                return None
-            await asyncio.sleep(_POLL)
-        result = channel.result
-        self._shown, self._due = (result, wish), clock() + _SHORTEST_STEP
-        return result

@@ -1,0 +1,1 @@
+"""Reviewing a recording: its results are kept on disk, and its frames are decoded again when shown."""
