@@ -11,11 +11,11 @@ from .egomotion import Egomotion
 
 _SAMPLES = 32
 """The most pixels of a superpixel that are compared. Every second pixel of every second row is taken."""
-_BRIGHTNESS = 0.8
+_BRIGHTNESS = 0.95
 """This share of a difference in mean brightness is forgiven."""
 _NOISE = 1.0
 """Grey levels: the difference that a perfect fit leaves on a blank surface."""
-_SLIP = 0.15
+_SLIP = 0.1
 """Working pixels: on texture, it leaves as much again as a shift by this would."""
 _UNTRIED = 1e6
 

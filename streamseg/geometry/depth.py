@@ -8,12 +8,16 @@ import numpy as np
 from .alignment import Aligner, Fit
 from .neighbours import Neighbours
 
-_POOR_FIT = 6.0
+_POOR_FIT = 10.0
 """A fit with this misfit counts half."""
 _SECOND_OPINION = 2.5, 1.5
 """Above this misfit a neighbour's step is tried too, and it is taken if it fits this many times better."""
 _SLACK = 1.5, 0.015
 """A still thing may miss its line by this many times the matches' noise, plus this share of its step."""
+_MEMORY = 0.5
+"""The share of the earlier frames' weight that a nearness keeps, if this frame agrees with it."""
+_AGREES = 0.3, 0.3
+"""It keeps half of that if its step is off by this share plus these working pixels."""
 _NEAR_EPIPOLE = 30.0
 """Working pixels from the epipole at which a step tells half as much about nearness."""
 _FLOW_WEIGHT = 0.003
@@ -65,9 +69,20 @@ class Steps:
         misfit = self.fit.misfit
         return self.inside * sharpness / ((sharpness + 3 * misfit) * (1 + (misfit / _POOR_FIT) ** 2))
 
-    def pooled_nearness(self, neighbours: Neighbours) -> tuple[np.ndarray, np.ndarray]:
-        """Nearness averaged over like neighbours, and the weight behind it, about 1 on good texture."""
-        lever = self.aligner.lever**2
-        weights = self.quality * lever / (lever + _NEAR_EPIPOLE**2)
-        sums, weights = neighbours.diffuse(weights * self.nearness, weights, 2)
-        return (sums + _FLOW_WEIGHT * self.aligner.nearness(self.flow)) / (weights + _FLOW_WEIGHT), weights
+    def pooled_nearness(
+        self, neighbours: Neighbours, earlier: np.ndarray, earlier_weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Nearness averaged over like neighbours and time, and the weight behind it: 1 or 2 on good texture.
+
+        `earlier` is the distance travelled since the last frame over each superpixel's depth in that frame.
+        """
+        aligner = self.aligner
+        weights = self.quality * aligner.lever**2 / (aligner.lever**2 + _NEAR_EPIPOLE**2)
+        sums, weights = neighbours.diffuse(weights * self.nearness, weights, 4)
+        expected = earlier * aligner.lever
+        surprise = (aligner.along(sums / (weights + 1e-6)) - expected) / (
+            _AGREES[0] * np.abs(expected) + _AGREES[1]
+        )
+        kept = _MEMORY * earlier_weights / (1 + surprise**2)
+        sums += kept * aligner.nearness(expected) + _FLOW_WEIGHT * aligner.nearness(self.flow)
+        return sums / (weights + kept + _FLOW_WEIGHT), weights + kept

@@ -16,6 +16,12 @@ from .._support.quantile import quantile
 from .camera import solve
 from .estimator import Motion
 
+PARALLAX = 2.5, 7.0
+"""From this `Egomotion.parallax` the camera may be travelling, and at this it surely is."""
+_AHEAD = 0.5, 0.75
+"""Between these sizes of the epipole's last entry, travel turns from sideways to along the view."""
+_PITCH = 0.45, 0.25
+"""Between these sizes of its middle entry, the camera turns from looking down to level."""
 _MIN_MATCHES = 30
 _USUAL_LENS, _LENS_DOUBT = 0.5, 0.3
 """The prior for (half long side / focal length) squared: a view of about 70 degrees."""
@@ -52,6 +58,21 @@ class Egomotion:
     """Their median distance from where the best rotation alone would put them, over `noise`."""
     steadiness: float
     """0..1: how constant the direction of travel has lately been."""
+
+    @property
+    def travel(self) -> float:
+        """0..1: how surely the camera changes its place."""
+        return _ramp(self.parallax, PARALLAX)
+
+    @property
+    def driving(self) -> float:
+        """0..1: how surely it travels along its view, forwards or backwards."""
+        return self.travel * _ramp(abs(self.epipole[2]), _AHEAD)
+
+    @property
+    def level(self) -> float:
+        """0..1: how nearly it looks at the horizon while it drives."""
+        return _ramp(abs(self.epipole[1]), _PITCH)
 
     @property
     def unit(self) -> float:
@@ -118,6 +139,10 @@ class EgomotionFilter:
         self._state, self._frames = state, self._frames + 1
         rotation = np.reshape(_rotation(state), (3, 3)).astype(np.float64)
         return Egomotion(shape, rotation, state[3:6], error, unexplained * unit / error, self._steadiness)
+
+
+def _ramp(value: float, ends: tuple[float, float]) -> float:
+    return min(max(float(value - ends[0]) / (ends[1] - ends[0]), 0.0), 1.0)
 
 
 def _centred(points: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

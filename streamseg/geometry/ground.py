@@ -16,7 +16,10 @@ _FLOW_VOTE = 0.05
 """What the dense flow's vote weighs. It decides on blank surfaces."""
 _MEMORY = 0.6, 0.9
 """The least and the most of the earlier votes that are kept. More are, the slower the camera travels."""
-_SWEEPS = 6
+_COLOUR_VOTE = 0.6, 0.18
+"""What having the ground's colours weighs for it, and lacking them against it."""
+_BINS = np.array([[3, 4, 5], [0, 2, 2], [19, 3, 3]], np.float32)
+"""The colour histogram's bins for L', a and b: their width, the bin of zero, and the last bin."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +43,17 @@ class Ground:
 
 
 def find_ground(
-    steps: Steps, neighbours: Neighbours, plane: np.ndarray, votes: np.ndarray, weights: np.ndarray
+    lab: np.ndarray,
+    steps: Steps,
+    neighbours: Neighbours,
+    plane: np.ndarray,
+    votes: np.ndarray,
+    weights: np.ndarray,
 ) -> Ground:
-    """Test each superpixel against `plane`. `votes` and `weights` are the last frame's, carried here."""
+    """Test superpixels of (K, 3) colours `lab` against `plane`.
+
+    `votes` and `weights` are the last frame's, carried here.
+    """
     aligner, free = steps.aligner, steps.fit
     across, down, centre = plane.tolist()
     nearness = across * aligner.x + down * aligner.y + centre
@@ -57,9 +68,19 @@ def find_ground(
     # A fit speaks for the ground only if a step that is 30% off would not have fitted.
     telling = np.log1p(2 * aligner.sharpness * (np.minimum(0.3 * along, 2) / fit.misfit) ** 2)
     agrees = _FLOW_VOTE * np.exp(-np.minimum(((steps.flow - along) / (0.25 * along + margin)) ** 2, 20))
-    ayes = below * (telling * np.exp(-((worse / _AS_GOOD) ** 2)) + 2 * agrees)
+    fits = np.exp(-((worse / _AS_GOOD) ** 2))
+    ayes = below * (telling * fits + 2 * agrees)
     noes = np.where(below, 2 * np.maximum(worse - 0.1, 0), 0.3) + _FLOW_VOTE - agrees
+    alike = below * _share_by_colour(lab, below * (ayes + votes), below * (ayes + noes + weights))
+    ayes, noes = ayes + _COLOUR_VOTE[0] * alike * fits, noes + _COLOUR_VOTE[1] * (1 - alike)
     keep = min(max(1 - 5 * down, _MEMORY[0]), _MEMORY[1])
     votes, weights = keep * votes * below + ayes * steps.inside, keep * weights + (ayes + noes) * steps.inside
-    pooled, total = neighbours.diffuse(votes, weights, _SWEEPS)
+    pooled, total = neighbours.diffuse(votes, weights, 2)
     return Ground(plane, nearness, along, fit, votes, weights, below * pooled / (total + 1e-3))
+
+
+def _share_by_colour(lab: np.ndarray, votes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """0..1: the share of the votes among all superpixels of each one's colour."""
+    light, a, b = np.clip(lab.T / _BINS[0, :, None] + _BINS[1, :, None], 0, _BINS[2, :, None]).astype(np.intp)
+    bins = 16 * light + 4 * a + b
+    return (np.bincount(bins, votes) / (np.bincount(bins, weights) + 3)).astype(np.float32)[bins]

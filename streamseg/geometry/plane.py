@@ -5,6 +5,7 @@ import numpy as np
 from .._support.jit import kernel
 from .camera import solve
 from .depth import Steps
+from .egomotion import Egomotion
 
 _PAIRS = np.random.default_rng(0).random((24, 2))
 """Fixed draws for the consensus search, so that the same input gives the same fit."""
@@ -20,8 +21,14 @@ _MEMORY = 6.0
 """The plane that was expected weighs as much as this many superpixels."""
 _LOYALTY = 1.4
 """The votes for the plane that was expected count this much more."""
-_ENOUGH = 4.0
-"""Superpixels by which the plane must explain more than any upright surface does."""
+_ENOUGH = 3.0
+"""The votes with which a plane is taken for the ground."""
+_RECEDING = 0.2
+"""The voters' nearness must vary by this share. A plane cuts a wall too, but at one depth."""
+_FASTEST = 0.8
+"""A ground that is nearer than this at the bottom of the picture could not have been measured."""
+_STEADY = 7.0, 0.7
+"""Sideways travel shows a ground only from this `Egomotion.parallax` and `steadiness`."""
 
 
 class GroundPlane:
@@ -31,26 +38,31 @@ class GroundPlane:
         self._plane = np.zeros(3)
         self._belief = 0.0
 
-    def update(self, steps: Steps, epipole: np.ndarray, speed_up: float) -> np.ndarray | None:
+    def update(self, steps: Steps, egomotion: Egomotion, speed_up: float) -> np.ndarray | None:
         """float64 (3,) n, or None if no ground is seen.
 
         `speed_up` is the distance travelled over that of the last update.
         """
+        epipole = egomotion.epipole
+        if abs(epipole[2]) < 0.5 and (egomotion.parallax < _STEADY[0] or egomotion.steadiness < _STEADY[1]):
+            return None
         x, y, lever = steps.aligner.x, steps.aligner.y, steps.aligner.lever
         weights = (
             steps.quality * _in_lane(x, y, epipole) / (1 + (steps.fit.across / (steps.slack + 0.3)) ** 2)
         )
         table = np.array([x, y, steps.nearness, lever, weights]).compress(weights > 0.01, axis=1)
         total = (table[4] * (table[2] * table[3] > 2 * _TOLERANCE[1])).cumsum()
+        if (self._plane[1] * y.max() + self._plane[2]) * speed_up > _FASTEST:
+            self._belief = 0.0
         expected = self._plane * speed_up * (self._belief > 0)
         self._plane = expected.copy()
         if len(total) and total[-1] > 1:
             pairs = total.searchsorted(_PAIRS * total[-1])
-            lead = _fit_plane(table, pairs, epipole, expected, np.empty((3, 4)), self._plane) / _ENOUGH
+            support = _fit_plane(table, pairs, epipole, expected, np.empty((3, 4)), self._plane) / _ENOUGH
             if self._belief > 0:
-                self._belief += 0.3 * (min(max(lead, -1), 2) - self._belief)
+                self._belief += 0.2 * (min(max(support - 0.3, -0.5), 2) - self._belief)
             else:
-                self._belief = min(max(lead - 0.5, 0), 1)
+                self._belief = min(max(support - 0.8, 0), 1)
         return self._plane if self._belief > 0 and self._plane[1] > 0 else None
 
 
@@ -72,37 +84,40 @@ def _fit_plane(
     system: np.ndarray,
     best: np.ndarray,
 ) -> float:
-    """Refine in `best` the plane with most votes. Return its lead over the best upright surface.
+    """Refine in `best` the plane with most votes. Return them, or 0 if the voters stand upright.
 
     `table` has rows x, y, nearness, pixels of step per unit of nearness, and weight.
     """
-    most, upright = _LOYALTY * _votes(table, expected[0], expected[1], expected[2], _UNDER), 0.0
+    most = _LOYALTY * _votes(table, expected[0], expected[1], expected[2])
     loyal = expected[1] > 0
     for pair in pairs:
         _start(system, epipole)
         for i in pair:
             _add(system, _row(table, i), 1e4)
         solve(system, 1e-9)
-        votes = _votes(table, system[0, 3], system[1, 3], system[2, 3], _UNDER)
+        votes = _votes(table, system[0, 3], system[1, 3], system[2, 3])
         # The horizon is at most two half long sides above the centre.
         if votes > most and 2 * system[1, 3] > system[2, 3] and system[1, 3] > 0:
             most, loyal = votes, False
             best[0], best[1], best[2] = system[0, 3], system[1, 3], system[2, 3]
-        upright = max(upright, _votes(table, 0.0, 0.0, np.float64(table[2, pair[0]]), 0.0))
+    total = mean = squares = 1e-12
     for _ in range(3 * (best[1] > 0)):
         _start(system, epipole)
+        total = mean = squares = 1e-12
         for i in range(table.shape[1]):
             ground = best[0] * table[0, i] + best[1] * table[1, i] + best[2]
             if ground > 0:
                 tolerance = _TOLERANCE[0] * ground + _TOLERANCE[1] / table[3, i]
                 weight = table[4, i] / (1 + ((table[2, i] - ground) / tolerance) ** 2) ** 2
+                total, mean, squares = total + weight, mean + weight * ground, squares + weight * ground**2
                 _add(system, _row(table, i), 0.3 * weight * (best[1] / tolerance) ** 2)
         for x, y in ((-0.3, 0.15), (0.3, 0.15), (0.0, 0.35)):
             ground = expected[0] * x + expected[1] * y + expected[2]
             _add(system, (x, y, 1.0, ground), loyal * 0.1 * _MEMORY / (0.25 * _TOLERANCE[0]) ** 2)
         solve(system, 1e-9)
         best[0], best[1], best[2] = system[0, 3], system[1, 3], system[2, 3]
-    return _votes(table, best[0], best[1], best[2], 0.0) - upright
+    spread = np.sqrt(max(squares * total / mean**2 - 1, 0.0))
+    return _votes(table, best[0], best[1], best[2]) * min(max(2 * spread / _RECEDING - 1, 0.0), 1.0)
 
 
 @kernel
@@ -129,7 +144,7 @@ def _add(system: np.ndarray, row: tuple[float, ...], weight: float) -> None:
 
 
 @kernel
-def _votes(table: np.ndarray, across: float, down: float, centre: float, under: float) -> float:
+def _votes(table: np.ndarray, across: float, down: float, centre: float) -> float:
     """The weight on a plane, less a share of that under it. What hardly steps says nothing."""
     f = np.float32
     votes = f(0)
@@ -141,5 +156,5 @@ def _votes(table: np.ndarray, across: float, down: float, centre: float, under: 
         beneath = min(max(f(-0.5) * error - f(1), f(0)), f(1)) * f(
             table[2, i] * table[3, i] > f(0.2) * ground
         )
-        votes += table[4, i] * clear * (f(1) / (f(1) + error * error) ** 2 - f(under) * beneath)
+        votes += table[4, i] * clear * (f(1) / (f(1) + error * error) ** 2 - f(_UNDER) * beneath)
     return np.float64(votes)

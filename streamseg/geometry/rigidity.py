@@ -3,22 +3,79 @@
 Each is (K,) and dimensionless. The limits on still things follow Klappstein, Stein and Franke (IV 2006).
 """
 
+import math
+
 import numpy as np
 
-from .._support.jit import kernel
 from ..superpixels.graph import Superpixels
+from .columns import Columns
 from .depth import Steps
+from .egomotion import PARALLAX, Egomotion
+from .estimator import Motion
 from .ground import Ground
 
-CUES = ("across", "behind", "nonrigid", "floating", "height", "ground", "misfit", "driving", "travel")
+CUES: tuple[str, ...] = (
+    "across",
+    "behind",
+    "nearer",
+    "misfit",
+    "ground",
+    "height",
+    "floating",
+    "clearance",
+    "sunken",
+)
+CUES += ("driving", "travel")
+_RIGID = 0.67
+"""The uncalibrated fit's lines are used where it errs by less than this share of the egomotion's error."""
+_SLOPE = 4.0
+"""The scene's slope in depth counts half where it makes steps differ by this many times the noise."""
 _LEAST_RATE = 0.75
 """A still thing steps at least this share of what the ground behind it would."""
 
 
-def least_step(steps: Steps, ground: Ground | None) -> np.ndarray:
-    """The smallest step along the line that a still thing could make, less the noise."""
-    rest = np.full_like(steps.flow, -0.2 - steps.noise)
-    return rest if ground is None else rest + _LEAST_RATE * ground.along
+def rigidity_cues(
+    superpixels: Superpixels,
+    step: np.ndarray,
+    motion: Motion,
+    egomotion: Egomotion,
+    steps: Steps,
+    nearness: np.ndarray,
+    ground: Ground | None,
+) -> dict[str, np.ndarray]:
+    """float32 (K,) for each of CUES, zero where it does not apply.
+
+    `misfit` (0..4) is the logarithm of the best fit's, and `ground` the belief in that. `driving` (0..1) and
+    `travel` (0..3, the logarithm of the parallax over the least that counts) are the same everywhere.
+    """
+    driving = egomotion.driving
+    zeros = np.zeros(len(step), np.float32)
+    cues = dict.fromkeys(CUES, zeros)
+    # A rolling shutter bends the lines. The uncalibrated fit follows that, and this one does not.
+    rigid = min((motion.parallax.noise + 0.02) / egomotion.noise, 1.0)
+    line = zeros
+    if driving < 0.5 or rigid < _RIGID:
+        still = motion.parallax.nearest_still(superpixels.centre, step.astype(np.float64))
+        line = steps.aligner.split(still.astype(np.float32))[1]
+    if driving < 1:
+        field = steps.aligner.split(motion.camera.at(superpixels.centre).astype(np.float32))[0]
+        cues["nearer"] = (1 - driving) * rigid**2 * nearer(steps, field, line)
+    cues["across"] = across(steps, line)
+    cues["behind"] = driving * behind(steps, ground)
+    cues["misfit"] = np.minimum(np.log(steps.fit.misfit), 4)
+    cues["driving"] = zeros + driving
+    cues["travel"] = zeros + math.log(min(egomotion.parallax, 50) / PARALLAX[0])
+    if ground is None:
+        return cues
+    cues["ground"] = ground.belief
+    # Upright things fill columns only if the camera is about level.
+    if upright := driving * egomotion.level:
+        columns = Columns(superpixels, steps, nearness, ground)
+        cues["height"] = upright * height(nearness, ground)
+        cues["floating"] = upright * columns.floating()
+        cues["clearance"] = upright * columns.clearance()
+        cues["sunken"] = upright * columns.sunken(cues["behind"])
+    return cues
 
 
 def across(steps: Steps, line: np.ndarray | float) -> np.ndarray:
@@ -27,27 +84,15 @@ def across(steps: Steps, line: np.ndarray | float) -> np.ndarray:
     return steps.quality_of(steps.aligner.sharpness_across) * np.log(np.clip(excess, 1, 20))
 
 
-def behind(steps: Steps, least: np.ndarray) -> np.ndarray:
+def behind(steps: Steps, ground: Ground | None) -> np.ndarray:
     """0..2: quality * (least step - step) / (0.4 least step + 0.6 pixels), where that is positive.
 
     If still, it would lie under the ground or behind the camera. Traffic that goes our way does this.
     """
-    return steps.quality * np.clip((least - steps.fit.along) / (0.4 * np.maximum(least, 0) + 0.6), 0, 2)
-
-
-def nonrigid(
-    steps: Steps, ground: Ground | None, low: np.ndarray, high: np.ndarray | float, line: np.ndarray | float
-) -> np.ndarray:
-    """0..3: ln(the misfit of the best still explanation / the free fit's), where that is positive.
-
-    A still thing steps between `low` and `high` along its `line`, or is ground.
-    """
-    free = steps.fit
-    wrong = (free.along < low) | (free.along > high) | (np.abs(free.across - line) > steps.slack)
-    misfit = steps.aligner.fit(free.along, line, (low, high, steps.slack), where=wrong).misfit
-    if ground is not None:
-        misfit = np.minimum(misfit, ground.fit.misfit)
-    return (wrong & steps.inside) * np.clip(np.log(misfit / free.misfit), 0, 3)
+    least = (0.0 if ground is None else _LEAST_RATE * ground.along) - 0.2 - steps.noise
+    return steps.quality * np.clip(
+        (least - steps.fit.along) / (0.4 * np.maximum(least, 0, dtype=np.float32) + 0.6), 0, 2
+    )
 
 
 def height(nearness: np.ndarray, ground: Ground) -> np.ndarray:
@@ -55,44 +100,15 @@ def height(nearness: np.ndarray, ground: Ground) -> np.ndarray:
     return np.clip(1 - ground.nearness / np.maximum(nearness, 1e-4), -1, 3)
 
 
-def floating(superpixels: Superpixels, steps: Steps, nearness: np.ndarray, ground: Ground) -> np.ndarray:
-    """0..1: 1 - the nearness of the first ground below it / its own, for what is not far above the camera.
+def nearer(steps: Steps, field: np.ndarray, line: np.ndarray) -> np.ndarray:
+    """-1..1: how well depth explains its step, when the camera travels sideways or circles.
 
-    A parked car is as near as the ground that it stands on. An oncoming one seems nearer, so it seems to
-    float (compare Mono-Stixels, Brickwedde et al. 2018).
+    The scene is nearer at the bottom of the picture, which tells which way near things slide from the
+    camera's `field`. The cue is positive for a slide that way along the `line`, and negative the other way.
     """
-    result = np.zeros_like(nearness)
-    per_row = ground.plane[1] * 2 / max(superpixels.labels.shape)
-    _look_down(
-        superpixels.labels, superpixels.centre, nearness, ground.nearness, ground.belief, per_row, result
-    )
-    return result * np.clip((steps.aligner.along(nearness) - ground.along) / 1.5, 0, 1)
-
-
-@kernel
-def _look_down(
-    labels: np.ndarray,
-    centres: np.ndarray,
-    nearness: np.ndarray,
-    plane: np.ndarray,
-    belief: np.ndarray,
-    per_row: float,
-    result: np.ndarray,
-) -> None:
-    """Walk down each column. A row ends the walk with a chance that grows with the belief in ground."""
-    for k in range(len(nearness)):
-        if nearness[k] <= 0 or plane[k] < -0.5 * nearness[k]:
-            continue
-        x, top, unmet, inverse = (
-            int(centres[k, 0] + 0.5),
-            int(centres[k, 1]),
-            1.0 - belief[k],
-            1 / nearness[k],
-        )
-        for y in range(top + 3, labels.shape[0], 3):
-            gap = 1 - max(plane[k] + per_row * (y - top), 0.0) * inverse
-            if gap < 0.1 or unmet < 0.03:
-                break
-            met = unmet * max(belief[labels[y, x]] - 0.3, 0.0) * 0.85
-            result[k] += met * gap
-            unmet -= met
+    fit, y = steps.fit, steps.aligner.y
+    y = y - y.mean()
+    slope = float(y @ (field / steps.aligner.lever) / (y @ y + 1e-6) * steps.aligner.lever.mean())
+    slide, noise = fit.along - field, steps.noise + 0.05
+    on_line = slide * np.abs(slide) / (slide**2 + (4 * (fit.across - line)) ** 2 + (2 * noise) ** 2)
+    return on_line * (slope * abs(slope) / (slope**2 + (_SLOPE * noise) ** 2))
