@@ -140,8 +140,17 @@ def test_ros_bag_is_read_and_written(tmp_path):
 
 def test_ros_node_publishes_masks_through_a_stand_in_for_rclpy(monkeypatch):
     ros, images, publishers = MagicMock(String=TYPES.types["std_msgs/msg/String"]), camera_messages(), {}
-    for module in ("rclpy", "rclpy.executors", "rclpy.qos", "sensor_msgs.msg", "std_msgs.msg"):
+    for module in (
+        "rclpy",
+        "rclpy.executors",
+        "rclpy.qos",
+        "sensor_msgs.msg",
+        "std_msgs.msg",
+        "vision_msgs.msg",
+    ):
         monkeypatch.setitem(sys.modules, module, ros)
+    for name in ("Detection2D", "Detection2DArray", "ObjectHypothesisWithPose", "Float64MultiArray"):
+        setattr(ros, name, MagicMock)
     node = ros.create_node.return_value
     node.declare_parameter.return_value.value = "default"
     node.create_publisher = lambda _, topic, depth: publishers.setdefault(topic, MagicMock())
@@ -158,3 +167,10 @@ def test_ros_node_publishes_masks_through_a_stand_in_for_rclpy(monkeypatch):
         [call.args[0] for call in publishers["~/mask"].publish.call_args_list], images
     )
     assert publishers["~/status"].publish.call_args.args[0].data == "moving"
+    last = {topic: publisher.publish.call_args.args[0] for topic, publisher in publishers.items()}
+    (ball,), (number, _) = last["~/objects"].detections, last["~/object_times"].data
+    centre = ball.bbox.center.position
+    assert CROSSING.at(24 / 30).mask[round(centre.y), round(centre.x)]
+    assert (ball.id, ball.header) == (f"{number:.0f}", images[-1].header)
+    assert last["~/time_to_contact"].encoding == "32FC1"
+    assert last["~/time_to_contact"].data.view("<f4").size == last["~/ground"].data.size == SIZE[0] * SIZE[1]

@@ -137,7 +137,7 @@ def test_no_part_of_a_secret_is_in_a_usage_error(monkeypatch, capsys, address, b
     with mock.patch.object(cli, "logging"), pytest.raises(SystemExit) as caught:
         cli.main()
     shown = f"{caught.value.code} {capsys.readouterr()}"
-    assert caught.value.code
+    assert "Usage" in shown or "streamseg:" in shown
     assert not any(piece in shown for piece in PIECES)
 
 
