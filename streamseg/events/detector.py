@@ -13,6 +13,7 @@ from ..config.zones import ZoneSettings
 from ..objects.result import MovingObject
 from .lines import LineCrossing, directions
 from .result import Counts, Event
+from .visitors import Visitors
 
 _BLIND_GAP = 5.0
 """Seconds of absence that end nothing while the status is unknown, as "cannot tell" is not "gone"."""
@@ -54,6 +55,7 @@ class EventDetector:
         self._now = self._reported = _Moment(0.0, math.inf)
         self._episode: _Span | None = None
         self._followed: dict[int, _Followed] = {}
+        self._visitors = Visitors()
         self._totals: Counter[tuple[Any, ...]] = Counter()
         self._counts = Counts()
 
@@ -78,7 +80,8 @@ class EventDetector:
         if changed:
             self._adopt(settings, shape[::-1])
 
-        for found in objects:
+        visitors = self._merge(objects) if settings.zones else []
+        for found in (*objects, *visitors):
             self._followed.setdefault(found.id, _Followed(now)).seen = now
         gap = settings.episode_gap if known else max(settings.episode_gap, _BLIND_GAP)
         events = self._close(seen_before=now.clock - gap)
@@ -87,11 +90,12 @@ class EventDetector:
                 self._episode = _Span(now, now)
                 events.append(self._report(Event("start", timestamp)))
             self._episode.last = now
-        if settings.zones or settings.lines:
-            margins = [self._margin(found) for found in objects]
-            for stage in (self._leave, self._enter_and_cross):  # Leaving is dated back, so it comes first.
-                for found, margin in zip(objects, margins, strict=True):
-                    events += stage(found, margin)
+        for found in visitors:  # Leaving is dated back, so it comes first.
+            events += self._leave(found)
+        for found in visitors:
+            events += self._enter(found)
+        for found in objects if settings.lines else ():
+            events += self._cross(found)
         if events or changed:
             self._counts = self._count()
         return tuple(events), self._counts
@@ -124,26 +128,34 @@ class EventDetector:
             self._episode = None
         return events
 
+    def _merge(self, objects: Sequence[MovingObject]) -> list[MovingObject]:
+        visiting = {identity for identity, followed in self._followed.items() if followed.visits}
+        return self._visitors.merge(objects, self._followed, visiting, self._now.clock)
+
     def _margin(self, found: MovingObject) -> float:
         side = math.sqrt(math.prod(self._size))
         return min(max(math.sqrt(found.area) / 2, _MARGIN_RANGE[0] * side), _MARGIN_RANGE[1] * side)
 
-    def _leave(self, found: MovingObject, margin: float) -> list[Event]:
+    def _leave(self, found: MovingObject) -> list[Event]:
         visits, events = self._followed[found.id].visits, []
         for name, visit in list(visits.items()):
             depth = cv2.pointPolygonTest(self._polygons[name], found.centroid, True)
             if depth >= 0:
                 visit.last = self._now
-            elif depth < -margin:
+            elif depth < -self._margin(found):
                 events.append(self._report(Event("leave", 0, name, found.id), visits.pop(name)))
         return events
 
-    def _enter_and_cross(self, found: MovingObject, margin: float) -> list[Event]:
+    def _enter(self, found: MovingObject) -> list[Event]:
         followed, now, events = self._followed[found.id], self._now, []
         for name, polygon in self._polygons.items():
             if name not in followed.visits and cv2.pointPolygonTest(polygon, found.centroid, False) >= 0:
                 followed.visits[name] = _Span(now, now)
                 events.append(self._report(Event("enter", now.timestamp, name, found.id)))
+        return events
+
+    def _cross(self, found: MovingObject) -> list[Event]:
+        followed, now, margin, events = self._followed[found.id], self._now, self._margin(found), []
         for name, line in self._settings.lines.items():
             if name not in followed.lines:
                 followed.lines[name] = LineCrossing(line, self._size)
