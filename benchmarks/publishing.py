@@ -1,7 +1,7 @@
 """The delay from a camera's picture to a viewer of `--video ADDRESS`, all on loopback.
 
 An RTSP camera draws the clock into its frames, and the viewer reads it from each frame that it decodes. This
-uses the tests' servers, so it needs mediamtx and the `test` extra.
+uses the tests' servers, so it needs mediamtx and the `test` extra. Further options go to `streamseg run`.
 """
 
 import argparse
@@ -31,10 +31,11 @@ def view(address: str) -> av.container.InputContainer | None:
         return None
 
 
-def delays(camera: str, address: str, seconds: float) -> list[float]:
-    command = [*STREAMSEG, "run", camera, "--video", address, "--view", "frame"]
+def delays(camera: str, address: str, seconds: float, options: list[str]) -> list[float]:
+    command = [*STREAMSEG, "run", camera, "--video", address, "--view", "frame", *options]
     with ExitStack() as stack:
-        stack.callback(stack.enter_context(subprocess.Popen(command)).terminate)
+        if address != camera:
+            stack.callback(stack.enter_context(subprocess.Popen(command)).terminate)
         viewer = stack.enter_context(eventually(lambda: view(address), 120))
         measured, began = [], time.monotonic() + SETTLING
         for frame in viewer.decode(video=0):
@@ -49,7 +50,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=10)
     parser.add_argument("--sound", default="", help="the camera's audio codec, such as pcm_mulaw")
-    arguments = parser.parse_args()
+    arguments, options = parser.parse_known_args()
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(Server(Path(folder))) as server,
@@ -59,10 +60,11 @@ def main() -> None:
         stack.callback(camera.stop)
         camera.start()
         camera.publish(size=(640, 360), sound=arguments.sound)
-        addresses = {scheme: server.address(scheme, "out") for scheme in ("rtsp", "rtmp")}
+        addresses = {"the camera itself": camera.url()}
+        addresses |= {scheme: server.address(scheme, "out") for scheme in ("rtsp", "rtmp")}
         print("| | Frames | Median | 95th percentile |\n|---|---|---|---|")
         for scheme, address in (addresses | {"udp": f"udp://127.0.0.1:{free_port()}"}).items():
-            measured = delays(camera.url(), address, arguments.seconds)
+            measured = delays(camera.url(), address, arguments.seconds, options)
             median, high = 1000 * np.percentile(measured, (50, 95))
             print(f"| {scheme} | {len(measured)} | {median:.0f} ms | {high:.0f} ms |", flush=True)
 

@@ -17,11 +17,19 @@ import av
 
 ADDRESS_VARIABLE = "STREAMSEG_PUBLISH_TO"
 CONNECTED = "connected"
+_HEAD_START = 0.15
+"""Seconds: more than sound lags its picture by, once it is encoded."""
 _OPTIONS = {
     "rtsp": {"rtsp_transport": "tcp"},
     "flv": {"flvflags": "no_duration_filesize"},
     "mpegts": {"omit_video_pes_length": "0", "pes_payload_size": "0"},  # A reader need not await the next.
 }
+
+
+def hurry(picture: av.Packet) -> None:
+    """Date a picture's decoding early. A muxer would otherwise hold it until the sound has caught up."""
+    assert picture.pts is not None
+    picture.dts = picture.pts - round(_HEAD_START / picture.time_base)
 
 
 @contextmanager
@@ -43,6 +51,8 @@ def _relay(address: str, muxer: str, timeout: float) -> None:
     for packet in source.demux():
         if packet.size:
             packet.dts, packet.stream = packet.pts, streams[packet.stream_index]
+            if len(streams) > 1 and packet.stream_index == 0:
+                hurry(packet)
             with _within(timeout):
                 server.mux(packet)
     with _within(timeout):

@@ -11,6 +11,7 @@ from ..sources import PacketTap
 from .base import FileSink, OutputFile, Target
 from .encoding import USUAL_FPS, Encoder, VideoClock
 from .muxing import Muxer
+from .relay import hurry
 from .sound import Sound
 
 _H264_CONTAINERS = {
@@ -132,14 +133,16 @@ class Recording:
         )
         self._tap, self._sound = tap, track and Sound(container, track, copy_mp3=not broadcast)
         self._clock, self._step = VideoClock(first.timestamp, from_zero=broadcast), 1 / fps
+        self._broadcast = broadcast
         self._began, self._timestamp = first.timestamp - self._clock.origin, first.timestamp
 
     def write(self, result: Result, image: np.ndarray) -> None:
         seconds, self._timestamp = self._clock(result.timestamp, self._step), result.timestamp
-        self._mux_sound(until=result.timestamp)
-        self._muxer.mux(self._encoder.encode(image, result.pixel_aspect, seconds))
-        # A packet is written only once a later one has come, so this lets the picture out.
         self._mux_sound(until=result.timestamp + self._step)
+        packets = self._encoder.encode(image, result.pixel_aspect, seconds)
+        for packet in packets if self._broadcast and self._sound else ():
+            hurry(packet)
+        self._muxer.mux(packets)
 
     def close(self) -> None:
         try:
