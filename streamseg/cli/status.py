@@ -101,7 +101,7 @@ class _Lines:
 
 def _figures(summary: Summary, rate: float) -> str:
     if summary.state is not State.STREAMING:
-        return summary.state
+        return f"{summary.state}: {summary.health.fault}" if summary.health.fault else summary.state
     common = f"{rate:.0f} frames/s  {summary.objects} objects"
     if summary.age is not None:
         return f"{common}  age {summary.age * 1000:.0f} ms  {summary.dropped} dropped"

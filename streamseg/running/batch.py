@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
+from .._support.handoff import wait_interruptibly
 from ..config import Config
 from ..sinks import Sink
 from ..sinks.outputs import Outputs
@@ -15,9 +16,6 @@ from ..sources.address import is_image
 from ..stream import Stream, split_settings
 from .job import Summary
 from .plan import Plan, make_plans
-
-_POLL = 0.1
-"""Seconds. On Windows a wait without a time-out ignores Ctrl-C."""
 
 
 def run(
@@ -95,9 +93,7 @@ class Batch:
 
     def wait(self, timeout: float | None = None) -> bool:
         """Whether every job has ended, after waiting for the first that has not."""
-        while timeout is None and not self.wait(_POLL):
-            pass
-        return all(done.wait(timeout) for done in self._done)
+        return all(wait_interruptibly(done.wait, timeout) for done in self._done)
 
     def stop(self) -> None:
         self.stopped = True

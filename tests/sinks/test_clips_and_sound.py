@@ -1,14 +1,17 @@
 """Clips and sound, read back as a player would."""
 
+import base64
 import shutil
 from datetime import datetime
 from pathlib import Path
 
 import cv2
+import numpy as np
 import pytest
 
+from browsers import start_chromium
 from media import av, ffmpeg, number_of, numbered, program, records, write_video
-from servers import Rtsp
+from servers import Http, Rtsp
 from staged import codecs, number_at_beep, play, shown, with_beep
 from streamseg import OutputError
 from streamseg.sinks import ClipSink, clips, footage
@@ -162,3 +165,29 @@ def test_a_cameras_clip_has_the_seconds_before_and_its_sound(tmp_path):
     assert codecs(end["clip"]) == codecs("b.mp4") == ["h264", "aac"]
     assert shown(end["clip"])[-1][1] == pytest.approx(3 + end["duration"], abs=0.3)
     assert f"{datetime.fromisoformat(end['time']):%Y}" in end["clip"]
+
+
+_FIRST_PICTURE = """
+const done = arguments[0], video = document.querySelector("video");
+video.onerror = () => done(null);
+video.onseeked = () => {
+  const canvas = Object.assign(document.createElement("canvas"), {width: 160, height: 96});
+  canvas.getContext("2d").drawImage(video, 0, 0);
+  done([video.duration, canvas.toDataURL()]);
+};
+video.currentTime = 0.01;
+"""
+
+
+@pytest.mark.slow
+def test_a_browser_plays_clips_from_their_intended_start(tmp_path):
+    with start_chromium() as browser, Http(tmp_path) as server:
+        for name, codec in (("copied", "libx264"), ("encoded", "mpeg4")):
+            play(with_beep(Path(f"{name}.mp4"), 90, 0, codec=codec), [(2, 2.3)], SHORT | {"overwrite": True})
+            clip = base64.b64encode(Path(ends()[0]["clip"]).read_bytes()).decode()
+            Path("page.html").write_text(f'<!doctype html><video src="data:video/mp4;base64,{clip}"></video>')
+            browser.get(f"{server.url}/page.html?{name}")
+            duration, picture = browser.execute_async_script(_FIRST_PICTURE)
+            png = np.frombuffer(base64.b64decode(picture.partition(",")[2]), np.uint8)
+            assert duration == pytest.approx(1.05, abs=0.2)
+            assert number_of(cv2.imdecode(png, cv2.IMREAD_COLOR)) == 45
