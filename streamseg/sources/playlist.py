@@ -16,6 +16,7 @@ from . import tls
 from .failures import RefusedError, http_failure
 from .options import SourceOptions
 
+_MARK = b"#EXTM3U"
 _LARGEST = 512 << 20
 """Bytes in one segment: minutes of 4K video."""
 
@@ -25,6 +26,7 @@ class PlaylistFiles:
 
     def __init__(self, options: SourceOptions) -> None:
         self._options = options
+        self._begun = False
         self._opener = urllib.request.build_opener(
             urllib.request.HTTPSHandler(context=tls.context(options)), urllib.request.HTTPCookieProcessor()
         )
@@ -64,18 +66,18 @@ class PlaylistFiles:
         if end:
             request.add_header("Range", f"bytes={first}-{end - 1}")
         with self._opener.open(request, timeout=self._options.timeout) as response:
-            data = response.read(_LARGEST)
+            data = response.read(len(_MARK))
+            if not self._begun and data != _MARK:  # No playlist, and perhaps without an end.
+                return data
+            self._begun = True
+            data += response.read(_LARGEST - len(data))
             if len(data) == _LARGEST:
                 raise RefusedError(f"a segment is too large: the limit is {_LARGEST >> 20} MB")
             if getattr(response, "length", None):
                 raise http.client.IncompleteRead(b"")
             if end and response.status != http.client.PARTIAL_CONTENT:
                 return data[first:end]
-            return (
-                _based_on(response.url, data)
-                if response.url != bare and data.startswith(b"#EXTM3U")
-                else data
-            )
+            return _based_on(response.url, data) if response.url != bare and data.startswith(_MARK) else data
 
     def _headers(self) -> dict[str, str]:
         """What FFmpeg's options `headers`, `user_agent` and `referer` ask for."""

@@ -1,10 +1,12 @@
 """Certificates of encrypted sources."""
 
+import os
 import socket
 import ssl
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from ..errors import SourceError
 from .options import SourceOptions
 
 _PORTS = {"https": 443, "rtmps": 443, "rtsps": 322, "tls": 443}
@@ -20,7 +22,10 @@ def ffmpeg_options(options: SourceOptions) -> dict[str, str]:
 
 def context(options: SourceOptions) -> ssl.SSLContext:
     """The same checks for Python's own connections."""
-    made = ssl.create_default_context(cafile=_roots(options))
+    try:
+        made = ssl.create_default_context(cafile=_roots(options))
+    except OSError:
+        raise SourceError(f"no certificates could be read from {_roots(options)}") from None
     made.verify_flags &= (
         ~ssl.VERIFY_X509_STRICT
     )  # Python 3.13 would refuse many a private CA that FFmpeg takes.
@@ -34,10 +39,7 @@ def certificate_fault(url: str, options: SourceOptions) -> str | None:
     parts = urlsplit(url)
     if parts.scheme not in _PORTS or options.insecure:
         return None
-    try:
-        checks = context(options)
-    except OSError:
-        return f"no certificates could be read from {_roots(options)}"
+    checks = context(options)
     try:
         with socket.create_connection(
             (parts.hostname, parts.port or _PORTS[parts.scheme]), options.timeout
@@ -59,7 +61,7 @@ def describe(error: ssl.SSLCertVerificationError) -> str:
 
 def _roots(options: SourceOptions) -> str | None:
     """The file of trusted certificates: SSL_CERT_FILE, else the system's. None where a keychain has them."""
-    if given := options.input_options.get("ca_file"):
+    if given := options.input_options.get("ca_file") or os.environ.get("SSL_CERT_FILE"):
         return str(given)
     paths = ssl.get_default_verify_paths()
     bundle = Path(paths.capath or "/etc/ssl/certs", "ca-certificates.crt")  # Ubuntu has no default file.

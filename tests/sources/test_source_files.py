@@ -388,6 +388,7 @@ def test_a_photograph_follows_its_exif_orientation(tmp_path):
     assert number_of(np.rot90(read_all(tmp_path)[0][0].image)) == 5
 
 
+@pytest.mark.slow
 def test_a_slow_reader_of_a_file_gets_every_frame(tmp_path):
     seen = []
     for result in segment(write_video(tmp_path / "a.mp4", 100)):

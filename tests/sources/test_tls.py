@@ -88,7 +88,14 @@ def test_a_playlist_cannot_name_a_local_file(site, tmp_path):
         numbers_in(f"{server.url}/a.m3u8")
 
 
-def test_a_live_playlist_is_followed(site, tmp_path):
+@pytest.mark.parametrize("name", ["a.mp4", "plain.m3u8"])
+def test_a_missing_file_of_roots_is_named(site, monkeypatch, name):
+    monkeypatch.setenv("SSL_CERT_FILE", "absent.pem")
+    with Http(site, certificate=GOOD) as server, pytest.raises(SourceError, match=r"read from absent\.pem"):
+        numbers_in(f"{server.url}/{name}")
+
+
+def test_a_live_playlist_is_followed(site):
     whole = (site / "plain.m3u8").read_text()
     (site / "live.m3u8").write_text(whole[: whole.rindex("#EXTINF")])
     with Http(site, certificate=GOOD) as server, segment(f"{server.url}/live.m3u8") as stream:
