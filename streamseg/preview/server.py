@@ -32,7 +32,7 @@ _LONGEST_MESSAGE = 1 << 20
 _RELOAD = 3.0
 """Seconds for which a page that has gone still counts as open, as it may be reloading."""
 _FAREWELL = 0.3
-"""Seconds that pages get to hear that the server stops."""
+"""Seconds that pages get to fetch a last report, which may tell of a failure, and again to hear goodbye."""
 
 
 class Server:
@@ -64,6 +64,8 @@ class Server:
             await web.SockSite(runner, listener).start()
             while not closed.is_set():
                 await asyncio.sleep(0.1)
+            if self._lines:
+                await asyncio.sleep(_FAREWELL)
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_FAREWELL):
                     await asyncio.gather(*(line.close(code=WSCloseCode.GOING_AWAY) for line in self._lines))

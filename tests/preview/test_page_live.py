@@ -179,6 +179,16 @@ def test_silence_an_end_and_a_failure_each_say_what_they_are(page, preview, stre
     assert (page["#notice"].text, page["#format"].text) == ("it is <gone>", "")
 
 
+def test_the_failure_that_ends_a_run_stays_on_the_page(page, stream):
+    with Preview(port=0) as preview:
+        sink = preview.attach(stream)
+        sink.write(boxes_result({}))
+        page.open(preview.url)
+        sink.failure = lambda: "the disk is full"
+    page.until(lambda: page.state == "stopped")
+    assert page["#notice"].text.startswith("the disk is full")
+
+
 def test_a_refused_token_is_not_called_a_lost_connection(page, preview):
     preview.write(boxes_result({}))
     page.open(preview.url)

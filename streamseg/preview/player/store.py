@@ -8,6 +8,7 @@ from typing import Any
 _LARGEST = 4 << 30
 """Bytes that the database may grow to."""
 _PAGE = 4096
+_BATCH = 500
 _SCHEMA = f"""
 PRAGMA page_size = {_PAGE};
 PRAGMA max_page_count = {_LARGEST // _PAGE};
@@ -37,8 +38,11 @@ class Store:
             return self._database.execute(statement, values).fetchall()
 
     def forget(self, owner: int) -> None:
+        """Delete in batches, as a statement holds the lock, and its journal takes memory."""
         for table in ("frames", "events"):
-            self.run(f"DELETE FROM {table} WHERE owner = ?", owner)
+            rows = f"SELECT rowid FROM {table} WHERE owner = ? LIMIT {_BATCH}"
+            while self.run(rows, owner):
+                self.run(f"DELETE FROM {table} WHERE rowid IN ({rows})", owner)
 
     def close(self) -> None:
         with self._lock:

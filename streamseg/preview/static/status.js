@@ -10,9 +10,12 @@ const TROUBLES = {
   refused: "The token in this address was refused. Open the address that streamseg printed.",
 };
 
+let failure = null; // the last one reported, which may be why streamseg has stopped
+
 // Returns whether the picture stands for the present.
 export function showStatus({ status, recording, frame }, playing) {
   const { state = "connecting", error, silence, fps, dropped } = status ?? {};
+  failure = error;
   const over = state === "ended" || state === "failed";
   let notice = "";
   if (error) notice = error;
@@ -31,7 +34,8 @@ export function showStatus({ status, recording, frame }, playing) {
 }
 
 export function showTrouble(trouble) {
-  show(trouble, TROUBLES[trouble]);
+  const cause = trouble === "stopped" && failure ? `${failure}\n` : "";
+  show(trouble, cause + TROUBLES[trouble]);
   for (const id of ["fps", "age"]) setText($(id), "–");
 }
 
