@@ -4,6 +4,7 @@ import gc
 import shutil
 import time
 import weakref
+from contextlib import closing
 from dataclasses import replace
 
 import cv2
@@ -18,9 +19,10 @@ from scene_files import write_scene
 from streamseg.preview import Preview
 from streamseg.preview.player import store
 from streamseg.preview.player.activity import Activity
+from streamseg.preview.player.analysis import Analysis
 from streamseg.preview.player.cursor import Cursor
 from streamseg.scene import Scene
-from streamseg.sources import SourceOptions
+from streamseg.sources import Frame, SourceOptions
 from streamseg.sources.address import locate
 from viewers import Client, write_walk
 
@@ -138,6 +140,21 @@ def test_a_changed_setting_shows_at_the_playhead_and_leaves_the_outputs_alone(tm
         )
         for view in client["views"]:
             assert client.seek(1.2, view=view)["frame"]["view"] == view
+
+
+def test_a_stored_result_has_the_very_pixels_of_the_written_one_in_little_room():
+    with (
+        closing(store.Store()) as kept,
+        segment(Scene((320, 180), duration=0.5).frames(), working_size=170) as stream,
+    ):
+        analysis = Analysis(kept, stream.segmenter.config)
+        for result in stream:
+            analysis.write(result)
+            again = analysis.result_for(Frame(result.frame, result.timestamp))
+            assert again.objects == result.objects
+            assert np.array_equal(again.labels, result.labels)
+        assert result.objects
+        assert kept.run("SELECT max(length(fields)) FROM frames")[0][0] < 8000
 
 
 def test_only_the_part_that_was_asked_for_is_played(clip):

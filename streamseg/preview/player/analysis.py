@@ -9,8 +9,11 @@ import zlib
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import cv2
+import numpy as np
+
 from ...config import Config
-from ...objects.result import MovingObject
+from ...objects.result import Foreground, MovingObject
 from ...result import Result
 from ...sources import Frame
 from ..channel import reason
@@ -26,6 +29,8 @@ TOLERANCE = 5e-4
 """Seconds within which two timestamps are those of one frame."""
 _STALL = 1.0
 """Seconds without a result after which the pass is not worth waiting for."""
+_EDGE = np.ones((7, 7), np.uint8)
+"""The neighbourhood of the outline, in working pixels, whose soft values shape the enlarged mask."""
 
 Sightings = tuple[tuple[MovingObject, ...], tuple[int, int], bool]
 """A frame's objects, its shape, and whether its status is known."""
@@ -70,8 +75,7 @@ class Analysis:
             return
         shape = result.frame.shape[:2]
         sightings: Sightings = result.objects, (shape[0], shape[1]), result.status.known
-        # A copy of the foreground leaves its full-size arrays behind.
-        fields = {"index": result.index, "status": result.status, "foreground": replace(result.foreground)}
+        fields = {"index": result.index, "status": result.status, "foreground": _compact(result.foreground)}
         row = self._owner, result.timestamp, pickle.dumps(sightings), zlib.compress(pickle.dumps(fields), 1)
         try:
             self._store.run("INSERT INTO frames VALUES (?, ?, ?, ?)", *row)
@@ -124,3 +128,12 @@ class Analysis:
             frames = stream.health.expected_frames or 0
             length = (min(frames, stream.options.max_frames or frames) - 1) / stream.fps
             self.expected_length = min(length, stream.options.duration or length)
+
+
+def _compact(foreground: Foreground) -> Foreground:
+    """A copy without full-size arrays, and flat away from the outline, so that it compresses well."""
+    soft = foreground.cover
+    hard = cv2.threshold(soft, 127, 255, cv2.THRESH_BINARY)[1]
+    return replace(
+        foreground, cover=cv2.copyTo(soft, cv2.morphologyEx(hard, cv2.MORPH_GRADIENT, _EDGE), hard)
+    )
