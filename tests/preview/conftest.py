@@ -16,6 +16,14 @@ def clip(tmp_path_factory):
 
 
 @pytest.fixture
+def preview(stream):
+    """A preview of the module's own `stream`."""
+    with Preview(port=0) as preview:
+        preview.attach(stream)
+        yield preview
+
+
+@pytest.fixture
 def walk(clip):
     """A preview of the clip, whose results are those of `write_walk`."""
     with Preview(port=0) as preview, segment(clip) as stream:

@@ -31,13 +31,6 @@ def stream():
         yield stream
 
 
-@pytest.fixture
-def preview(stream):
-    with Preview(port=0) as preview:
-        preview.attach(stream)
-        yield preview
-
-
 @contextlib.contextmanager
 def named_sources(names, port=0):
     """A preview of silent sources. Each shows one object, whose id is its name's length."""

@@ -12,7 +12,7 @@ import pytest
 import streamseg
 from made_results import boxes_result
 from streamseg.drawing import VIEWS
-from streamseg.preview import Preview, viewer
+from streamseg.preview import viewer
 from streamseg.preview.messages import describe_settings
 from viewers import Client
 
@@ -23,13 +23,6 @@ ZONE = [[0.1, 0.2], [0.5, 0.2], [0.5, 1.0]]
 def stream():
     with streamseg.segment([np.zeros((48, 64), np.uint8)] * 3, preset="fast", min_size=0.01) as stream:
         yield stream
-
-
-@pytest.fixture
-def preview(stream):
-    with Preview(port=0) as preview:
-        preview.attach(stream)
-        yield preview
 
 
 @pytest.fixture
