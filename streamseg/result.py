@@ -11,7 +11,7 @@ import numpy as np
 from . import drawing
 from .clusters.result import Clusters
 from .events.result import Counts, Event
-from .foreground.odds import probability
+from .foreground.evidence import LEVELS_PER_ODDS, probability
 from .geometry.result import Geometry
 from .objects.result import Foreground, MovingObject
 
@@ -24,6 +24,7 @@ class Status(StrEnum):
 
     MOVING = "moving"
     STILL = "still"
+    UNCERTAIN = "uncertain"
     WARMING_UP = "warming_up"
     NO_TEXTURE = "no_texture"
     SCENE_CUT = "scene_cut"
@@ -45,8 +46,13 @@ class Layers:
     """int32 (h, w): each pixel's superpixel, 0..K-1."""
     smooth_flow: np.ndarray
     """float32 (K, 2): each superpixel's boundary-aware flow."""
-    odds: np.ndarray
-    """float32 (h, w): log-odds that the pixel moves, before objects are verified."""
+    soft_mask: np.ndarray
+    """uint8 (h, w): `odds`, as the pipeline stores it."""
+
+    @property
+    def odds(self) -> np.ndarray:
+        """float32 (h, w): log-odds that the pixel moves, before objects are verified."""
+        return (self.soft_mask - np.float32(127.5)) / LEVELS_PER_ODDS
 
     @property
     def evidence(self) -> np.ndarray:

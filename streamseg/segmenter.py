@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
@@ -13,7 +13,10 @@ from .clusters.result import Clusters
 from .config import Config, load_config
 from .errors import ConfigError
 from .events.detector import EventDetector
-from .foreground.masker import Masker
+from .foreground.cues.masker import CueMasker
+from .foreground.evidence import Evidence
+from .foreground.perceptron import load_model
+from .foreground.residuals import measure
 from .frames.depth import DepthWindow
 from .frames.ignore import Zones
 from .frames.picture import Picture
@@ -24,8 +27,12 @@ from .geometry.result import Geometry
 from .geometry.stage import GeometryEstimator
 from .objects.result import Foreground
 from .objects.tracker import ObjectTracker
-from .prepared import Prepared, Tiling
+from .prepared import Prepared
 from .result import Layers, Result, Status
+from .superpixels.tiling import Tiling
+
+if TYPE_CHECKING:
+    from .foreground.energy.masker import EnergyMasker
 
 _LIVE_SETTINGS = (
     "sensitivity",
@@ -41,6 +48,8 @@ _LIVE_SETTINGS = (
 """What `configure` can change in the middle of a stream."""
 _WARM = 3
 """Frames of motion after which an empty mask means that nothing moves."""
+_LEAST_WATCHED = 0.01
+"""With less of the picture watched than this, an empty mask promises nothing."""
 _SETTLED = 100
 """Frames after which the background model is mature, so that unchanged frames can be passed over."""
 
@@ -70,7 +79,9 @@ class Segmenter:
         """Processor time that each stage of the last `update` took on the calling thread."""
         self._zones = Zones(self.config)
         self._lap_start = 0.0
-        self._masker: Masker | None = None
+        self._model = load_model(self.config.model)
+        self._masker: CueMasker | EnergyMasker | None = None
+        self._evidence: Evidence | None = None
         self._frames_followed = 0
         self._repeating = False
         self.reset()
@@ -83,15 +94,13 @@ class Segmenter:
                 f"setting {fixed[0]} needs a new Segmenter; only {', '.join(_LIVE_SETTINGS)} can change"
             )
         self._zones = Zones(config)
-        self.config = self._objects.config = config
-        if self._masker is not None:
-            self._masker.config = config
+        self.config = config
 
     def reset(self) -> None:
         """Start again as a new Segmenter would."""
         self._timeline = Timeline(self.config.fps)
         self._depth = DepthWindow()
-        self._objects = ObjectTracker(self.config)
+        self._objects = ObjectTracker(self._model.object if self.config.masking == "cues" else None)
         self._clusterer = Clusterer(self.config)
         self._events = EventDetector()
         self.restart()
@@ -148,7 +157,7 @@ class Segmenter:
     def _segment(self, picture: Picture, tiling: Tiling | None, dt: float) -> Result:
         config, shape = self.config, picture.grey.shape
         watched = self._zones.watched(shape)
-        moving = np.zeros(shape, np.uint8) if self._last is None else self._last.foreground.cover
+        moving = np.zeros(shape, np.uint8) if self._last is None else self._last.foreground.soft_mask
         motion = self._estimator.update(picture, dt, moving, watched)
         if motion is None and self._last is not None and self._last.camera is not None:
             self._forget_scene()
@@ -161,27 +170,29 @@ class Segmenter:
 
         flow = np.zeros((*shape, 2), np.float32) if motion is None else motion.flow
         step = superpixels.sample(flow)
-        smooth_flow = tiling.smooth(step)
+        smooth_flow = tiling.smooth(step.T).T.copy()
         self._lap("smoothing")
 
         geometry = Geometry() if motion is None else self._geometry.update(picture, superpixels, step, motion)
         self._lap("geometry")
 
         if config.masks and motion is not None:
-            self._masker = self._masker or Masker(config, shape)
-            evidence = self._masker.update(picture, tiling, step, smooth_flow, motion)
+            self._masker = masker = self._masker or self._new_masker(shape)
+            residuals = measure(superpixels, picture, step, motion)
+            self._evidence = evidence = masker.update(picture, tiling, residuals, motion, config)
             self._lap("masks")
-            foreground, odds = self._objects.update(picture, superpixels, evidence, motion), evidence.odds
+            foreground, verdict = self._objects.update(picture, superpixels, evidence, motion, config)
+            odds = evidence.soft_mask
             self._lap("objects")
-            self._masker.settle(superpixels, evidence, foreground.cover, self._objects.stale, motion)
+            masker.settle(tiling, evidence, verdict, motion)
             self._lap("masks")
         else:
             foreground = Foreground.empty(picture.input_shape, shape)
-            odds = np.full(shape, -np.inf, np.float32)
+            odds = foreground.soft_mask
 
         status = self._status(motion, foreground)
         if motion is not None:
-            geometry = geometry.with_mask(foreground.cover, known=status.known)
+            geometry = geometry.with_mask(foreground.soft_mask, known=status.known)
             ids = [seen.id for seen in foreground.sightings]
             geometry = self._approach.update(picture, motion, geometry, foreground.owners, ids)
             foreground = foreground.timed(geometry.object_times)
@@ -197,6 +208,13 @@ class Segmenter:
         layers = Layers(flow, superpixels.labels, smooth_flow, odds)
         return Result(0, 0.0, picture.bgr, status, camera, clusters, foreground, layers, geometry)
 
+    def _new_masker(self, shape: tuple[int, int]) -> "CueMasker | EnergyMasker":
+        if self.config.masking == "cues":
+            return CueMasker(self._model, shape)
+        from .foreground.energy.masker import EnergyMasker  # SciPy and PyMaxflow are slow to import
+
+        return EnergyMasker(self.config)
+
     def _status(self, motion: Motion | None, foreground: Foreground) -> Status:
         if not self.config.masks:
             return Status.MASKS_OFF
@@ -204,12 +222,16 @@ class Segmenter:
             return Status.WARMING_UP
         if motion is None:
             return Status.SCENE_CUT if self._estimator.cut else Status.NO_TEXTURE
-        if foreground.cover.max() > 127:
+        if foreground.occupied:
             return Status.MOVING
+        if motion.blind:
+            return Status.NO_TEXTURE
+        if self._objects.doubtful or (motion.watched is not None and motion.watched.mean() < _LEAST_WATCHED):
+            return Status.UNCERTAIN
         return Status.STILL if self._frames_followed > _WARM else Status.WARMING_UP
 
     def _forget_scene(self) -> None:
-        self._masker = None
+        self._masker = self._evidence = None
         self._geometry, self._approach = GeometryEstimator(), Approach()
         self._frames_followed = 0
         self._objects.restart()

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from .config import Config
-from .foreground.cues.aperture import unmeasurable
+from .foreground.aperture import unmeasurable
 from .frames.picture import Picture
-from .prepared import Tiling
 from .segmenter import Segmenter
+from .superpixels.tiling import Tiling
 
 
 def warm_up(config: Config | None = None) -> None:

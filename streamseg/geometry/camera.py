@@ -11,8 +11,11 @@ _TRIPLES = np.random.default_rng(0).random((48, 3))
 """Fixed draws for the consensus search, so that the same input gives the same fit."""
 _TOLERANCE = 0.25 / 320
 """Error, as a share of the picture's size, at which a match gives half a vote to a candidate motion."""
-_REST_BONUS = 1.2
-"""Votes for a camera at rest count this much more, or flowing water would pass for the camera's motion."""
+_REST_BONUS = {False: 1.2, True: 2.5}
+"""Votes for a camera at rest count this much more, or flowing water would pass for the camera's motion.
+
+One that was at rest a frame ago needs stronger evidence still.
+"""
 _NOISE_FLOOR = 0.04
 """Working pixels: no match is taken to be more exact than this."""
 _FREEDOM = np.array([100.0, 0.5, 0.5, 0.1, 0.1, 0.1])
@@ -78,14 +81,26 @@ def solve(system: np.ndarray, ridge: float) -> None:
                 system[row, column] -= factor * system[pivot, column]
 
 
-def fit_camera(points: np.ndarray, steps: np.ndarray, weights: np.ndarray, shape: tuple[int, int]) -> Camera:
+def fit_camera(
+    points: np.ndarray,
+    steps: np.ndarray,
+    weights: np.ndarray,
+    shape: tuple[int, int],
+    *,
+    rested: bool = False,
+) -> Camera:
     """Find the motion that most weight agrees on and refine it."""
     basis, total = terms(points, shape), weights.cumsum()
     table = np.array([*basis.T[1:3], *steps.T, weights], np.float32)
     tolerance = _TOLERANCE * (shape[0] * shape[1]) ** 0.5
     coefficients = np.zeros((6, 2))
     _find_consensus(
-        table, total.searchsorted(_TRIPLES * total[-1]), tolerance, np.empty((3, 5)), coefficients
+        table,
+        total.searchsorted(_TRIPLES * total[-1]),
+        tolerance,
+        _REST_BONUS[rested],
+        np.empty((3, 5)),
+        coefficients,
     )
     size = float(np.abs(coefficients).sum())
     scale = 2 * tolerance + 0.05 * size if size else tolerance
@@ -104,14 +119,19 @@ def _fill_terms(points: np.ndarray, h: int, w: int, result: np.ndarray) -> None:
 
 @kernel
 def _find_consensus(
-    table: np.ndarray, triples: np.ndarray, tolerance: float, system: np.ndarray, best: np.ndarray
+    table: np.ndarray,
+    triples: np.ndarray,
+    tolerance: float,
+    bonus: float,
+    system: np.ndarray,
+    best: np.ndarray,
 ) -> None:
     """Of a camera at rest and the affine motions through `triples`, keep in `best` the one with most votes.
 
     `table` has rows x, y, u, v and weight.
     """
     system[:] = 0
-    most = _REST_BONUS * _count_votes(table, system, np.float32(tolerance))
+    most = bonus * _count_votes(table, system, np.float32(tolerance))
     for triple in triples:
         # A little ridge makes repeated or collinear draws harmless.
         system[:] = 0

@@ -11,9 +11,11 @@ from ..config.shared import SharedSettings
 from ..frames.picture import Picture
 from ..motion.flow import OpticalFlow
 from ..motion.matches import Matches, match_corners
+from ..motion.warping import pull
 from .camera import Camera, fit_camera
 from .overlays import Overlays
 from .parallax import Parallax, fit_parallax
+from .rest import Rest
 
 _GOOD_MATCH = 0.4
 """The quality from which a match counts as found again."""
@@ -48,6 +50,10 @@ class Motion:
     parallax: Parallax
     watched: np.ndarray | None
     """bool (h, w): false in ignore zones and on overlays. None when there are neither."""
+    at_rest: bool
+    """Whether the camera stands still. Its field is then exactly 0."""
+    blind: bool
+    """Whether the picture has no corners to follow, so that rest is only assumed."""
 
 
 class MotionEstimator:
@@ -57,6 +63,7 @@ class MotionEstimator:
         self._flow = OpticalFlow(config.flow_stride, config.flow_refinement)
         self._previous: Picture | None = None
         self._overlays = Overlays()
+        self._rest = Rest()
         self._usual_share = 0.0
         self._travelling = False
         self.cut = False
@@ -77,7 +84,8 @@ class MotionEstimator:
         share = np.count_nonzero(matches.quality > _GOOD_MATCH) / max(len(matches.quality), 1)
         followed = self._usual_share > _MIN_GOOD_SHARE
         self._usual_share += 0.2 * (share - self._usual_share) if followed else share - self._usual_share
-        if len(matches.quality) < _MIN_MATCHES or self._usual_share < _MIN_GOOD_SHARE:
+        blind = len(matches.quality) < _MIN_MATCHES or self._usual_share < _MIN_GOOD_SHARE
+        if blind and not _mostly_unchanged(picture.grey, grey):
             return self._lose()
 
         cells = len(matches.points) + len(matches.blanks)
@@ -85,35 +93,41 @@ class MotionEstimator:
         steps[: len(matches.steps)] = matches.steps
         votes, (weights, scenery) = np.empty(cells), np.empty((2, len(matches.steps)))
         _weigh_matches(points, steps, matches.quality, moving, watched, votes, weights, scenery)
-        camera = fit_camera(points, steps, votes, picture.grey.shape)
+        camera = fit_camera(points, steps, votes, picture.grey.shape, rested=self._rest.at_rest)
+        pace, corner_votes = float(np.abs(camera.coefficients[:3]).max()), votes[: len(weights)]
+        at_rest = self._rest.update(picture.grey, grey, matches.points, corner_votes, pace, dt) or blind
+        if at_rest:
+            camera = Camera(camera.shape, np.zeros((6, 2)))
         homography = camera.homography()
-        if share < _DOUBT and _correlation(picture.grey, grey, homography) < _SAME_SCENE:
+        if not at_rest and share < _DOUBT and _correlation(picture.grey, grey, homography) < _SAME_SCENE:
             self.cut = followed and len(matches.quality) > len(matches.blanks) / 4
             return self._lose()
         if (overlays := self._overlays.update(picture.grey, homography, moving)) is not None:
             watched = watched & ~overlays
             weights *= matches.read(watched)
-        parallax = fit_parallax(camera, matches.points, matches.steps, weights, scenery)
+        parallax = fit_parallax(camera, matches.points, matches.steps, weights * (not at_rest), scenery)
         self._travelling = bool(parallax.travel)
-        return Motion(
-            dt, bgr, flow, matches, camera, homography, parallax, None if watched.all() else watched
-        )
+        seen = None if watched.all() else watched
+        return Motion(dt, bgr, flow, matches, camera, homography, parallax, seen, at_rest, blind)
 
     def _lose(self) -> Motion | None:
         self._flow.forget()
+        self._rest = Rest()
         self._usual_share = 0.0
         return None
 
 
+def _mostly_unchanged(grey: np.ndarray, previous: np.ndarray) -> bool:
+    """Whether two thirds of the picture differ by under a grey level and a half, once noise is averaged out."""
+    now, before = (cv2.blur(image, (9, 9))[4::8, 4::8] for image in (grey, previous))
+    return bool((cv2.absdiff(now, before) < 2).mean() > 2 / 3)
+
+
 def _correlation(grey: np.ndarray, previous: np.ndarray, homography: np.ndarray) -> float:
     """How well the pictures agree in detail that is too coarse for motion blur to wipe out."""
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    warped = cv2.warpPerspective(
-        previous, homography, grey.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
-    )
     small = (
         cv2.resize(image, (48, 32), interpolation=cv2.INTER_AREA).astype(np.float32)
-        for image in (grey, warped)
+        for image in (grey, pull(previous, homography))
     )
     a, b = (image - cv2.blur(image, (9, 9)) for image in small)
     return float((a * b).sum() / (np.sqrt((a * a).sum() * (b * b).sum()) + 1e-6))

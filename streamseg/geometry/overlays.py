@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from .._support.jit import kernel
+from ..motion.warping import pull
 
 _BLACK = 28
 """Grey level that no pixel of a bar exceeds."""
@@ -36,11 +37,7 @@ class Overlays:
         if previous.shape != now.shape:
             self._streak = np.zeros_like(now)
         else:
-            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            matrix = to_previous * _TO_HALF
-            slid = cv2.warpPerspective(
-                previous, matrix, now.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
-            )
+            slid = pull(previous, to_previous * _TO_HALF)
             h, w = now.shape
             y, x = round(_BAND[0] * h), round(_BAND[1] * w)
             pinned = np.zeros_like(now)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from .._support.jit import kernel
+from .._support.lanes import LANES, add_lanes
 from ..superpixels.graph import Superpixels
 
 _MISMATCH = 40.0
@@ -30,10 +31,14 @@ class Warp:
     """float32 (N,): how alike the two are; 0 outside the frame."""
 
     def carry(self, previous_labels: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """Bring (K', C) values of the previous superpixels here. They fade to 0 where colours differ."""
-        sums = np.zeros((len(self.inside), values.shape[1] + 1), np.float32)
-        _carry(self.owners, self.targets, self.weights, previous_labels.reshape(-1), values, sums)
-        return sums[:, :-1] / (sums[:, -1:] + np.float32(1e-6))
+        """Bring float32 (K', C) values of the previous superpixels here, as (C, K).
+
+        C is a multiple of LANES. The values fade to 0 where colours differ.
+        """
+        sums = np.zeros((len(self.inside), values.shape[1]), np.float32)
+        totals = np.full(len(sums), 1e-6, np.float32)
+        _carry(self.owners, self.targets, self.weights, previous_labels.reshape(-1), values, sums, totals)
+        return cv2.transpose(sums) / totals
 
 
 def warp(
@@ -53,6 +58,12 @@ def warp(
     h, w, _ = bgr.shape
     _choose(owners, places.reshape(2, 2, -1), errors.reshape(2, -1), h, w, sums, means, targets, weights)
     return Warp(means[0], means[1], means[2], owners, targets, weights)
+
+
+def pull(image: np.ndarray, to_source: np.ndarray, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
+    """The inverse warp: each pixel reads `image` where the 3x3 `to_source` takes it."""
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpPerspective(image, to_source, image.shape[1::-1], flags=flags, borderMode=border)
 
 
 def _every_second(image: np.ndarray) -> np.ndarray:
@@ -125,10 +136,11 @@ def _carry(
     labels: np.ndarray,
     values: np.ndarray,
     sums: np.ndarray,
+    totals: np.ndarray,
 ) -> None:
     channels = values.shape[1]
     for i in range(len(owners)):
         k, source, weight = np.uint32(owners[i]), np.uint32(labels[np.uint32(targets[i])]), weights[i]
-        for c in range(channels):
-            sums[k, c] += weight * values[source, c]
-        sums[k, channels] += np.float32(0.95) * weight + np.float32(0.05)
+        for c in range(0, channels, LANES):
+            add_lanes(sums, k * channels + c, values, source * channels + c, weight)
+        totals[k] += np.float32(0.95) * weight + np.float32(0.05)

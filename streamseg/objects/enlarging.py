@@ -5,10 +5,10 @@ import numpy as np
 from .._support.jit import kernel
 
 
-def enlarged(cover: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """bool (H, W): where uint8 (h, w) `cover`, stretched bilinearly, is nearer to 255 than to 0."""
+def enlarged(soft_mask: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """bool (H, W): where uint8 (h, w) `soft_mask`, stretched bilinearly, is nearer to 255 than to 0."""
     mask = np.zeros(shape, np.bool_)
-    _enlarge(cover, mask)
+    _enlarge(soft_mask, mask)
     return mask
 
 
@@ -19,11 +19,11 @@ def _first(index: int, working_size: int, size: int) -> int:
 
 
 @kernel
-def _enlarge(cover: np.ndarray, mask: np.ndarray) -> None:
+def _enlarge(soft_mask: np.ndarray, mask: np.ndarray) -> None:
     """Visit each square between four working pixels' centres."""
-    (h, w), (height, width) = cover.shape, mask.shape
+    (h, w), (height, width) = soft_mask.shape, mask.shape
     for row in range(-1, h):
-        above, below = cover[max(row, 0)], cover[min(row + 1, h - 1)]
+        above, below = soft_mask[max(row, 0)], soft_mask[min(row + 1, h - 1)]
         top, bottom = _first(row, h, height), _first(row + 1, h, height)
         brightest = np.uint8(0)
         for x in range(w):

@@ -11,7 +11,7 @@ _CLAIM = 0.2
 """A track claims a blob when it passes on this share of its own area or of the blob's."""
 _SPEED_SLACK = 8.0
 """Working pixels per second by which the parts of one object may always differ."""
-_SPECK = 0.05
+_SPECK = 0.08
 """A blob with less than this share of its neighbour's area is too small to have a motion of its own."""
 _MIN_PIECES = 16
 """Fewer pieces than this are never split."""
@@ -24,7 +24,7 @@ def share_out(pieces: Pieces, tracks: Mapping[int, Track], dt: float) -> list[li
     blobs = []
     for members in groups_of(pieces.blob):
         areas: dict[int, float] = {}
-        for key, area in zip(pieces.heir[members].tolist(), pieces.area[members].tolist(), strict=True):
+        for key, area in zip(pieces.previous[members].tolist(), pieces.area[members].tolist(), strict=True):
             areas[key] = areas.get(key, 0) + area
         total = sum(areas.values())
         claims = [
@@ -32,7 +32,7 @@ def share_out(pieces: Pieces, tracks: Mapping[int, Track], dt: float) -> list[li
             for key, area in sorted(areas.items(), key=lambda item: -item[1])
             if key in tracks and area > _CLAIM * min(total, tracks[key].region.area)
         ]
-        claims = [track for track in claims if track.id or track.rival] or claims[:1]
+        claims = [track for track in claims if track.id or track.parted] or claims[:1]
         if len(claims) < 2:
             blobs.append([(claims[0].key if claims else 0, members)])
             continue
@@ -46,16 +46,16 @@ def alike(first: complex, second: complex) -> bool:
     return abs(first - second) < _SPEED_SLACK + 0.5 * max(abs(first), abs(second))
 
 
+def gap(part: Region, whole: Region) -> float:
+    """The distance between their boxes, over the side of a square of the whole's area. Overlap is negative."""
+    a, b = part.box, whole.box
+    return max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3]) / whole.area**0.5
+
+
 def belongs_with(part: Region, whole: Region) -> bool:
-    """Whether a separate blob is a fragment of a larger one: close by, and tiny or moving with it."""
-    gap = max(
-        part.box[0] - whole.box[2],
-        whole.box[0] - part.box[2],
-        part.box[1] - whole.box[3],
-        whole.box[1] - part.box[3],
-    )
+    """Whether a separate blob may be a fragment of a larger one: close by, and tiny or moving with it."""
     speck = part.area < _SPECK * whole.area
-    return gap < 0.3 * whole.area**0.5 and (speck or alike(part.scene_velocity, whole.scene_velocity))
+    return gap(part, whole) < 0.35 and (speck or alike(part.scene_velocity, whole.scene_velocity))
 
 
 def two_motions(pieces: Pieces, members: np.ndarray, dt: float) -> np.ndarray | None:
@@ -63,7 +63,7 @@ def two_motions(pieces: Pieces, members: np.ndarray, dt: float) -> np.ndarray | 
     if len(members) < _MIN_PIECES:
         return None
     weights = pieces.reliance[members] / pieces.reliance[members].sum()
-    steps = pieces.own[members] @ (1, 1j)
+    steps = pieces.residual[members] @ (1, 1j)
     mean = weights @ steps
     steps -= mean
     variance = weights @ np.abs(steps) ** 2
@@ -85,7 +85,7 @@ def _likeliest(pieces: Pieces, members: np.ndarray, claims: list[Track], dt: flo
     velocities = np.array([track.scene_velocity for track in claims])
     places = np.array([track.region.centre + track.velocity * dt for track in claims])
     scale = np.abs(velocities - velocities.mean()).mean() + _SPEED_SLACK
-    costs = np.minimum(np.abs((pieces.own[members] @ (1, 1j))[:, None] / -dt - velocities) / scale, 2)
+    costs = np.minimum(np.abs((pieces.residual[members] @ (1, 1j))[:, None] / -dt - velocities) / scale, 2)
     costs += np.abs((pieces.centre[members] @ (1, 1j))[:, None] - places) / [track.radius for track in claims]
-    costs += 0.7 * (pieces.heir[members, None] != [track.key for track in claims])
+    costs += 0.7 * (pieces.previous[members, None] != [track.key for track in claims])
     return costs.argmin(axis=1)

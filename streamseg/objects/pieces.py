@@ -6,8 +6,12 @@ import cv2
 import numpy as np
 
 from .._support.jit import kernel
-from ..foreground.masker import Evidence
+from ..foreground.evidence import LEVELS_PER_ODDS
+from ..foreground.residuals import Residuals
 from ..superpixels.graph import Superpixels
+
+_BRIDGE = 127 - 1.2 * LEVELS_PER_ODDS
+"""Two parts of the mask are one blob if a path of pixels above this level joins them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,13 +22,16 @@ class Pieces:
     """int (P,): which superpixels."""
     blob: np.ndarray
     """int (P,): the connected part of the mask that each is in."""
-    heir: np.ndarray
+    previous: np.ndarray
     """int (P,): the track that most of its pixels belonged to in the previous frame, or 0."""
     area: np.ndarray
     centre: np.ndarray
+    """(P, 2): the centroid of its pixels on the mask."""
+    odds: np.ndarray
+    """(P,): their mean log-odds."""
     lab: np.ndarray
     step: np.ndarray
-    own: np.ndarray
+    residual: np.ndarray
     """(P, 2): the step, less the camera's."""
     reliance: np.ndarray
     """(P,): the weight of its step in an object's. Flow is best inside an object and where it fits."""
@@ -32,31 +39,33 @@ class Pieces:
     @classmethod
     def cut(
         cls,
-        mask: np.ndarray,
+        soft_mask: np.ndarray,
         superpixels: Superpixels,
-        evidence: Evidence,
+        residuals: Residuals,
         tracks: np.ndarray,
         smallest: float,
     ) -> "Pieces":
-        """Cut bool `mask`, erasing its blobs below `smallest` pixels. `tracks` is the last frame's keys."""
-        count, blobs = cv2.connectedComponents(mask.view(np.uint8), ltype=cv2.CV_32S)
-        table = np.zeros((len(superpixels), 4), np.int32)
-        origin = evidence.residuals.origin
-        _collect(blobs, superpixels.labels, np.zeros(count, np.int32), float(smallest), mask, table)
+        """Cut `soft_mask`, erasing its blobs below `smallest` pixels. `tracks` is the last frame's keys."""
+        count, blobs = cv2.connectedComponents((soft_mask > int(_BRIDGE)).view(np.uint8), ltype=cv2.CV_32S)
+        table = np.zeros((len(superpixels), 7), np.int32)
+        origin = residuals.origin
+        _collect(blobs, superpixels.labels, np.zeros(count, np.int32), float(smallest), soft_mask, table)
         _inherit(origin.owners, origin.targets, origin.weights, tracks.reshape(-1), table)
         index = np.flatnonzero(table[:, 0])
-        area, blob, heir, _ = table[index].T
-        residuals = evidence.residuals
+        rows = table[index]
+        area = rows[:, 0].astype(np.float32)
+        means = rows[:, 4:] / area[:, None]
         reliance = (
             (area / superpixels.size[index]) ** 2
             * area
             * (residuals.gate[index] + 0.05)
-            * (residuals.corners[index, 0] + 0.2)
+            * (residuals.corners[index] + 0.2)
             * residuals.trust[index]
         )
-        arrays = (superpixels.centre, superpixels.lab, residuals.step, residuals.own)
-        centre, lab, step, own = (array.take(index, axis=0) for array in arrays)
-        return cls(index, blob, heir, area.astype(np.float32), centre, lab, step, own, reliance)
+        arrays = (superpixels.lab, residuals.step, residuals.residual)
+        lab, step, residual = (array.take(index, axis=0) for array in arrays)
+        odds = (means[:, 2] - 127.5) / LEVELS_PER_ODDS
+        return cls(index, rows[:, 1], rows[:, 2], area, means[:, :2], odds, lab, step, residual, reliance)
 
 
 def groups_of(keys: np.ndarray) -> list[np.ndarray]:
@@ -72,23 +81,24 @@ def _collect(
     labels: np.ndarray,
     sizes: np.ndarray,
     smallest: float,
-    mask: np.ndarray,
+    soft_mask: np.ndarray,
     table: np.ndarray,
 ) -> None:
-    """Fill columns 0 and 1 with each superpixel's masked pixels and its largest blob."""
-    flat, owners, kept = blobs.reshape(-1), labels.reshape(-1), mask.reshape(-1)
+    """Fill in each superpixel's masked pixels and largest blob, and from column 4 its sums of x, y and level."""
+    flat, levels = blobs.reshape(-1), soft_mask.reshape(-1)
     for i in range(len(flat)):
-        if flat[i]:
+        if levels[i] > 127:
             sizes[flat[i]] += 1
-    for i in range(len(flat)):
-        blob = flat[i]
-        if blob and sizes[blob] < smallest:
-            kept[i] = False
-        elif blob:
-            k = owners[i]
-            table[k, 0] += 1
-            if sizes[blob] > sizes[table[k, 1]]:
-                table[k, 1] = blob
+    for y in range(blobs.shape[0]):
+        for x in range(blobs.shape[1]):
+            if soft_mask[y, x] > 127:
+                blob, row = blobs[y, x], table[labels[y, x]]
+                if sizes[blob] < smallest:
+                    soft_mask[y, x] = 0
+                    continue
+                row[0], row[4], row[5], row[6] = row[0] + 1, row[4] + x, row[5] + y, row[6] + soft_mask[y, x]
+                if sizes[blob] > sizes[row[1]]:
+                    row[1] = blob
 
 
 @kernel

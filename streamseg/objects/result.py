@@ -31,6 +31,8 @@ class MovingObject:
     """Seconds since it was first seen."""
     confidence: float
     """0..1; ranks true objects above false ones."""
+    moving: bool = True
+    """Whether it moves now. One that has stopped is reported for `hold_time`."""
     time_to_contact: float = field(default=math.nan, compare=False)
     """Seconds until it reaches the camera's plane; inf if it does not approach, NaN if unknown."""
 
@@ -43,6 +45,7 @@ class Sighting(NamedTuple):
     scene_velocity: tuple[float, float]
     age: float
     confidence: float
+    moving: bool
     time_to_contact: float = math.nan
 
 
@@ -51,7 +54,7 @@ class Foreground:
     """The verdict at the working size (h, w), from which the input's size (H, W) follows."""
 
     shape: tuple[int, int]
-    cover: np.ndarray
+    soft_mask: np.ndarray
     """uint8 (h, w): above 127 on the mask. The values around that place the edge between pixels."""
     owners: np.ndarray
     """uint16 (h, w): 1 + the index in `sightings`, or 0."""
@@ -66,6 +69,12 @@ class Foreground:
         """With a time to contact for each of `sightings`."""
         pairs = zip(self.sightings, seconds, strict=True)
         return replace(self, sightings=tuple(seen._replace(time_to_contact=time) for seen, time in pairs))
+
+    @property
+    def occupied(self) -> bool:
+        """Whether the mask holds a pixel. Shrinking it to a tiny input can leave none."""
+        shrunk = any(side < working for side, working in zip(self.shape, self.soft_mask.shape, strict=True))
+        return bool(self._mask.any() if shrunk else self.soft_mask.max() > 127)
 
     @cached_property
     def mask(self) -> np.ndarray:
@@ -97,7 +106,7 @@ class Foreground:
         rows, columns = (
             working_index(np.arange(*span), size, working_size)
             for span, size, working_size in zip(
-                ((y0, y1), (x0, x1)), self.shape, self.cover.shape, strict=True
+                ((y0, y1), (x0, x1)), self.shape, self.soft_mask.shape, strict=True
             )
         )
         own = self._ids.take(self._reach[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]) == found.id
@@ -108,7 +117,7 @@ class Foreground:
     def _reach(self) -> np.ndarray:
         """`owners`, and beyond: an enlarged edge may reach into a pixel that is off the mask at this size."""
         owners = cv2.dilate(self.owners, np.ones((3, 3), np.uint8))
-        return cv2.copyTo(self.owners, (self.cover > 127).view(np.uint8), owners)
+        return cv2.copyTo(self.owners, (self.soft_mask > 127).view(np.uint8), owners)
 
     @property
     def _ids(self) -> np.ndarray:
@@ -116,7 +125,7 @@ class Foreground:
 
     @cached_property
     def _mask(self) -> np.ndarray:
-        return enlarged(self.cover, self.shape)
+        return enlarged(self.soft_mask, self.shape)
 
     def _measure(self, labels: np.ndarray) -> np.ndarray:
         """Each owner's area, sums of x and y, and box. Fills `labels` unless it is empty."""

@@ -1,18 +1,23 @@
 """The living tracks, and how each frame's blobs continue, start, merge and split them."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from .grouping import alike, belongs_with, share_out, two_motions
-from .pieces import Pieces
-from .regions import describe
-from .track import Region, Track
+from .grouping import alike, belongs_with, gap, share_out, two_motions
+from .pieces import Pieces, groups_of
+from .regions import Region, describe
+from .track import LONGEST_STEP, Track
 
 _REGROUP = 0.25
-"""Seconds for which two parts must move apart before they split, or together before they merge."""
-_SAME_COLOUR = 6.0
-"""Distance in L'ab within which a reappearing region looks like a hidden object."""
+"""Seconds for which two parts must be apart before they split, or together before they merge."""
+_SAME_COLOUR = 7.0
+"""Distance in L'ab at which a reappearing region is half as likely to be a hidden object."""
+_WHOLE_PART = 0.15
+"""A separate blob with this share of a track's area may be a thing of its own."""
+_STEADY_SHARE = 0.3
+"""The parts of a thing that passes behind a post trade area. Two things keep theirs to within this share."""
 
 
 class Roster:
@@ -22,39 +27,41 @@ class Roster:
         self.tracks: dict[int, Track] = {}
         self._last_key = 0
 
-    def assign(self, pieces: Pieces, scores: np.ndarray, dt: float) -> dict[int, np.ndarray]:
+    def assign(self, pieces: Pieces, dt: float) -> dict[int, np.ndarray]:
         """The piece indices of each track that is present, by its key."""
         blobs = share_out(pieces, self.tracks, dt)
-        heirs: dict[int, int] = {}
+        step = min(dt, LONGEST_STEP)
+        merged: dict[int, int] = {}
         for blob in blobs:
-            heirs |= self._merge([self.tracks[key] for key, _ in blob if key in self.tracks], dt)
-        parts = [(self.tracks.get(heirs.get(key, key)), indices) for blob in blobs for key, indices in blob]
-        members = self._gather(parts, describe(pieces, [indices for _, indices in parts], scores, dt))
+            merged |= self._merge([self.tracks[key] for key, _ in blob if key in self.tracks], step)
+        parts = [(self.tracks.get(merged.get(key, key)), indices) for blob in blobs for key, indices in blob]
+        members = self._gather(parts, describe(pieces, [indices for _, indices in parts], dt), dt)
         for key, indices in list(members.items()):
-            members |= self._split(self.tracks[key], indices, pieces, scores, dt)
+            members |= self._split(self.tracks[key], indices, pieces, dt)
         return members
 
-    def _merge(self, touching: list[Track], dt: float) -> dict[int, int]:
+    def _merge(self, touching: list[Track], step: float) -> dict[int, int]:
         """End the tracks that have turned out to be parts of the largest; map their keys to its key."""
-        heirs = {}
+        merged = {}
         touching.sort(key=lambda track: -track.size)
         for track in touching[1:]:
             main = touching[0]
-            track.joined = track.joined + dt if alike(track.scene_velocity, main.scene_velocity) else 0.0
+            track.joined = track.joined + step if alike(track.scene_velocity, main.scene_velocity) else 0.0
             # Two things that were long apart stay two for longer.
             apart = min(track.age - track.joined, main.age) * track.size / main.size
-            if track.joined > max(_REGROUP, apart / 2):
+            if track.joined > max(_REGROUP, 2 * apart * (track.id > 0)):
                 if track.id and not 0 < main.id < track.id:
                     main.id, main.age = track.id, track.age
-                heirs[self.tracks.pop(track.key).key] = main.key
-        return heirs
+                main.arrived |= track.arrived
+                merged[self.tracks.pop(track.key).key] = main.key
+        return merged
 
     def _gather(
-        self, parts: list[tuple[Track | None, np.ndarray]], regions: list[Region]
+        self, parts: list[tuple[Track | None, np.ndarray]], regions: list[Region], dt: float
     ) -> dict[int, np.ndarray]:
         """Largest first, give each part to its claimant, a hidden object, a neighbour or a new track."""
         claimed = {track for track, _ in parts}
-        hidden = [track for track in self.tracks.values() if track.id and track not in claimed]
+        hidden = [track for track in self.tracks.values() if track not in claimed]
         groups: dict[int, list[np.ndarray]] = {}
         mains: dict[Track, Region] = {}
         for (track, indices), region in sorted(
@@ -62,51 +69,77 @@ class Roster:
         ):
             if track in mains and not belongs_with(region, mains[track]):
                 track = None
-            if not (track and track.id) and (found := _returning(region, hidden)):
-                hidden.remove(track := found)
-            if not (track and (track.id or track.rival)):
+            if not (track and track.id):
+                if found := _returning(region, [each for each in hidden if each.id or not track], dt):
+                    hidden.remove(track := found)
+            if not (track and (track.id or track.parted or track.frames > 2)):
                 large = (
                     each
                     for each, whole in mains.items()
-                    if whole.area > 3 * region.area and belongs_with(region, whole)
+                    if whole.area > 6 * region.area and belongs_with(region, whole)
                 )
-                track = next(large, None) or track or self._start(region)
+                track = next(large, None) or track or self._add(Track(0, region))
             groups.setdefault(track.key, []).append(indices)
             mains.setdefault(track, region)
         return {key: np.concatenate(group) for key, group in groups.items()}
 
-    def _split(
-        self, track: Track, indices: np.ndarray, pieces: Pieces, scores: np.ndarray, dt: float
-    ) -> dict[int, np.ndarray]:
-        """If the track has moved as two bodies for long enough, the pieces of both by their keys."""
-        smaller = two_motions(pieces, indices, dt)
-        track.divided = max(0.0, track.divided + (-dt if smaller is None else dt))
+    def _split(self, track: Track, indices: np.ndarray, pieces: Pieces, dt: float) -> dict[int, np.ndarray]:
+        """If the track has been two bodies for long enough, the pieces of both by their keys."""
+        step = min(dt, LONGEST_STEP)
+        smaller = _second_blob(track, pieces, indices, dt)
+        smaller = two_motions(pieces, indices, dt) if smaller is None else smaller
+        track.divided = max(0.0, track.divided + (-step if smaller is None else step))
         if smaller is None or track.divided <= min(_REGROUP, track.age / 2):
             return {}
-        kept, left = describe(pieces, [indices[~smaller], indices[smaller]], scores, dt)
-        twin = self._start(left)
-        twin.age, twin.frames, twin.rival = track.age, track.frames, True
-        track.divided, track.scene_velocity, track.rival = 0.0, kept.scene_velocity, True
+        kept, left = describe(pieces, [indices[~smaller], indices[smaller]], dt)
+        track.divided, track.joined, track.parted = 0.0, 0.0, True
+        twin = self._add(replace(track, id=0, region=left, arrived=False, active=0.0, travel=0j, path=0.0))
+        for each, region in ((track, kept), (twin, left)):
+            each.size, each.lab = region.area, np.array(region.lab)
+            each.scene_velocity = each.cruise = each.drift = region.scene_velocity
         return {track.key: indices[~smaller], twin.key: indices[smaller]}
 
-    def _start(self, region: Region) -> Track:
-        self._last_key += 1
-        self.tracks[self._last_key] = track = Track(self._last_key, region)
+    def _add(self, track: Track) -> Track:
+        track.key = self._last_key = self._last_key + 1
+        self.tracks[track.key] = track
         return track
 
 
-def _returning(region: Region, hidden: list[Track]) -> Track | None:
-    """The hidden object that this region most likely is, if any is near enough and moves like it."""
+def _second_blob(track: Track, pieces: Pieces, indices: np.ndarray, dt: float) -> np.ndarray | None:
+    """If a moving track's second largest blob is a thing of its own, which of the pieces form it, as bool."""
+    blobs = pieces.blob[indices]
+    if track.idle or blobs.min() == blobs.max():
+        return None
+    parts = groups_of(blobs)
+    regions = describe(pieces, [indices[part] for part in parts], dt)
+    first, second = sorted(range(len(parts)), key=lambda which: -regions[which].area)[:2]
+    share = regions[second].area / (regions[first].area + regions[second].area)
+    steady = abs(share - track.lesser_share) < _STEADY_SHARE * share
+    if not (steady and track.divided):
+        track.lesser_share, track.divided = share, 0.0
+    if share < _WHOLE_PART or gap(regions[second], regions[first]) < -0.2:
+        return None
+    return blobs == blobs[parts[second][0]]
+
+
+def _returning(region: Region, hidden: list[Track], dt: float) -> Track | None:
+    """The unclaimed track that this region most likely is, if any is near enough and resembles it."""
     best, least = None, 1.0
     for track in hidden:
-        reach = 2.5 * track.radius + 0.5 * abs(track.cruise) * track.absent
-        similar = (
-            alike(region.scene_velocity, track.cruise)
-            or math.dist(region.lab, track.region.lab) < _SAME_COLOUR
-        )
-        # It was last seen by its trailing edge, and is first seen again by its leading edge.
-        ahead = track.radius * track.cruise / (abs(track.cruise) + 1)
-        cost = abs(region.centre - track.region.centre - ahead) / reach * (1 if similar else 2)
+        if (
+            track.absent
+        ):  # It was last seen by its trailing edge, and is first seen again by its leading edge.
+            ahead = track.radius * track.cruise / (abs(track.cruise) + 1)
+        else:
+            ahead = track.velocity * dt
+        # Between the frames of a slow stream, a thing can move several times its length.
+        reach = (2.5 + 15 * min(dt, LONGEST_STEP)) * track.radius + 0.5 * abs(track.cruise) * track.absent
+        cost = abs(region.centre - track.region.centre - ahead) / reach
+        if cost >= least:
+            continue
+        unlike = math.dist(region.lab, track.lab) / _SAME_COLOUR
+        cost *= 1 + min(unlike, 0.3 if alike(region.scene_velocity, track.cruise) else 2)
+        cost += 0.2 * max(math.log(region.area / track.size / 2), 0) + 0.2 * (not track.id)
         if cost < least:
             best, least = track, cost
     return best

@@ -2,31 +2,15 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
-_VELOCITY_MEMORY = 0.08
-_EVIDENCE_MEMORY = 0.4
-_SIZE_MEMORY = 0.7
+from .regions import Region
+
+LONGEST_STEP = 0.2
+"""Seconds. Evidence comes by the frame, so a slower stream's frames count for this long each."""
+_VELOCITY_MEMORY, _DRIFT_MEMORY, _EVIDENCE_MEMORY, _SIZE_MEMORY = 0.08, 0.5, 0.5, 0.7
 """Seconds over which these running means forget."""
-
-
-class Region(NamedTuple):
-    """One frame's view of a track, in working pixels and seconds. Points and vectors are complex: x + iy."""
-
-    area: float
-    centre: complex
-    box: tuple[float, float, float, float]
-    lab: tuple[float, float, float]
-    velocity: complex
-    scene_velocity: complex
-    activity: float
-    """The share of it that the flow explains better than the camera's motion does."""
-    support: float
-    """Log-odds that it is a moving object, from this frame's cues."""
-    merit: float
-    """Log-odds that, given that, most of its pixels are the object's."""
 
 
 @dataclass(eq=False)
@@ -39,59 +23,78 @@ class Track:
     """0 until confirmed."""
     age: float = 0.0
     frames: int = 0
-    """Frames in which it was seen to move."""
+    """Frames in which it was on the mask."""
+    active: float = 0.0
+    """Seconds of those in which it was seen to move, counted in steps of up to LONGEST_STEP."""
     absent: float = 0.0
-    """Seconds since it was last in the mask."""
+    """Seconds since it was last on the mask, counted in the same way."""
+    doubted: float = 0.0
+    """The same since it was last accepted."""
     idle: float = 0.0
     """Seconds since it was last seen to move."""
+    idle_frames: int = 0
     divided: float = 0.0
-    """Seconds for which it has moved as two parts."""
+    """Seconds for which it has been two parts, by their motion or by a gap."""
+    lesser_share: float = 0.0
+    """The smaller part's share of the area when that began."""
     joined: float = 0.0
     """Seconds for which it has moved as one with a larger track that it touches."""
     velocity: complex = 0j
     scene_velocity: complex = 0j
-    activity: float = 0.0
-    support: float = 0.0
-    merit: float = 0.0
-    size: float = 0.0
-    """Its largest recent area."""
-    travel: complex = 0j
-    """How far it has moved through the scene."""
+    drift: complex = 0j
+    """Its scene velocity over a longer time, in which a shake cancels and a creep does not."""
     cruise: complex = 0j
     """Its scene velocity over the time in which it was in full view."""
-    rival: bool = False
+    size: float = 0.0
+    """Its largest recent area."""
+    lab: np.ndarray = field(default_factory=lambda: np.zeros(3))
+    """Its colour while it was in full view."""
+    travel: complex = 0j
+    """How far it has moved through the scene."""
+    path: float = 0.0
+    """The length of that way."""
+    cues: np.ndarray = field(default_factory=lambda: np.zeros(1, np.float32))
+    """Running means of its region's cues."""
+    odds: float = 0.0
+    """Log-odds that it is a moving thing."""
+    parted: bool = False
     """Whether it came from a split, and so may share a blob before it has an id."""
     accepted: bool = False
-    silhouette: np.ndarray | None = field(default=None, repr=False)
-    """While it stands still: bool pixels, whose top left corner is at `corner`."""
-    corner: complex = 0j
+    """Whether it is on the reported mask."""
+    arrived: bool = False
+    """Whether it has moved clearly enough to be held when it stops."""
     _weight: float = 0.0
 
     @property
     def radius(self) -> float:
         return math.sqrt(self.size / math.pi)
 
-    def see(self, region: Region, dt: float, *, moving: bool) -> None:
+    def see(self, region: Region, dt: float) -> None:
         """Take in this frame's region."""
+        step = min(dt, LONGEST_STEP)
         self.region, self.absent = region, 0.0
-        rate = 1 - math.exp(-dt / _VELOCITY_MEMORY) if self._weight else 1.0
+        self.frames += 1
+        rate = max(1 - math.exp(-step / _VELOCITY_MEMORY), 1 / self.frames)
         self.velocity += rate * (region.velocity - self.velocity)
         self.scene_velocity += rate * (region.scene_velocity - self.scene_velocity)
+        self.drift += max(step / _DRIFT_MEMORY, 1 / self.frames) * (region.scene_velocity - self.drift)
         self.travel += region.scene_velocity * dt
-        self.size = max(region.area, self.size * math.exp(-dt / _SIZE_MEMORY))
-        self.cruise += (rate if rate == 1 else 0.3 * rate * (region.area / self.size) ** 4) * (
-            region.scene_velocity - self.cruise
-        )
-        self.idle = 0.0 if moving else self.idle + dt
-        self.frames += moving
-        if self.silhouette is None:
-            self._weight = self._weight * math.exp(-dt / _EVIDENCE_MEMORY) + dt
-            self.support += dt / self._weight * (region.support - self.support)
-            self.merit += dt / self._weight * (region.merit - self.merit)
-            self.activity += dt / self._weight * (region.activity - self.activity)
+        self.path += abs(region.scene_velocity) * dt
+        self.size = max(region.area, self.size * math.exp(-step / _SIZE_MEMORY))
+        whole = max(0.3 * rate * (region.area / self.size) ** 4, 1 / self.frames**2)
+        self.cruise += whole * (region.scene_velocity - self.cruise)
+        self.lab = self.lab + whole * (region.lab - self.lab)
+
+    def note(self, cues: np.ndarray, dt: float, *, moving: bool) -> None:
+        """Take in this frame's cues, unless it has arrived and stopped, which is no evidence against it."""
+        step = min(dt, LONGEST_STEP)
+        self.idle, self.idle_frames = (0.0, 0) if moving else (self.idle + dt, self.idle_frames + 1)
+        self.active += step * moving
+        if moving or not self.arrived:
+            self._weight = self._weight * math.exp(-step / _EVIDENCE_MEMORY) + 1
+            self.cues = self.cues + (cues - self.cues) / self._weight
 
     def miss(self, dt: float, camera_velocity: complex) -> None:
         """Coast for a frame in which it is hidden."""
-        self.absent += dt
-        centre = self.region.centre + (self.cruise + camera_velocity) * dt
-        self.region, self.silhouette = self.region._replace(centre=centre), None
+        self.absent += min(dt, LONGEST_STEP)
+        self.region = self.region._replace(centre=self.region.centre + (self.cruise + camera_velocity) * dt)

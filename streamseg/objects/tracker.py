@@ -1,173 +1,203 @@
 """Blobs of the mask become tracks, and tracks whose evidence holds up become objects with ids."""
 
 import math
-from collections.abc import Mapping
 
-import cv2
 import numpy as np
 
 from .._support.jit import kernel
 from ..config import Config
-from ..foreground.cues import weights
-from ..foreground.masker import Evidence
-from ..foreground.odds import weigh
+from ..foreground.evidence import Evidence, Verdict
+from ..foreground.perceptron import Cues, Perceptron
 from ..frames.picture import Picture
 from ..geometry.estimator import Motion
 from ..superpixels.graph import Superpixels
-from .holding import hold_still, restore_held
+from . import verification
 from .pieces import Pieces
 from .regions import describe
 from .result import Foreground, Sighting
 from .roster import Roster
-from .track import Track
+from .track import LONGEST_STEP, Track
 
-_CONFIRM_FRAMES = 3
-"""Frames in which a track must be seen to move before it gets an id."""
-_GRACE = 1.2
-"""Seconds for which a hidden object's id is kept."""
-_PATIENCE = 0.8
-"""Seconds for which a rejected track may show no motion before it counts as a ghost."""
-_HYSTERESIS = 0.8
+_CONFIRM_FRAMES, _CONFIRM_SECONDS = 3, 0.19
+"""A track gets an id once it has been on the mask for that many frames, or for that long."""
+_GRACE, _GRACE_OUTSIDE = 2.5, 0.4
+"""Seconds for which a hidden object's id is kept, and that of one that has left the picture."""
+_PATIENCE, _PATIENT_FRAMES = 1.0, 4
+"""A track that has not arrived is scenery once it has stood still for that long and that many frames."""
+_HYSTERESIS = 1.0
 """Log-odds by which an accepted track's evidence may fall below the bar that it passed."""
 _SENSITIVITY_RANGE = 3.0
 """Log-odds by which that bar falls from the least to the greatest sensitivity."""
-_MIN_ACTIVITY, _ACTIVITY_DROP = 0.08, 0.4
-"""A region moves if this share of it is active, and if that is this much of its usual share."""
+_DOUBT, _DOUBTFUL_SIZE = 1.5, 0.003
+"""A track within these log-odds of the bar, and with this share of the picture, leaves the status uncertain."""
+_MIN_ACTIVITY = 0.06
+"""A region moves if this share of it is active."""
+_CREEP = 0.004
+"""So it does if it drifts by this many picture sizes a second."""
+_ARRIVED_WAY, _ARRIVED_SECONDS, _ARRIVED_ODDS = 0.7, 1.0, 1.0
+"""An object with these log-odds has arrived once it has come that many radii, or moved for that long."""
+_GHOST = -0.06
+"""A standing region with less `outline_gain` has its outline in the background model and not in the picture."""
+_PAUSE = 0.2
+"""Seconds without motion after which an object is no longer said to move."""
+_RELEASED, _IGNORED, _TRACKED, _ACCEPTED, _ARRIVED = range(5)
 
 
 class ObjectTracker:
-    """Follows one stream's objects. Ids count up from 1 and are never used twice."""
+    """Follows one stream's objects. Ids count up from 1 and are never used twice.
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    Without a `verifier`, every region of the mask is an object.
+    """
+
+    def __init__(self, verifier: Perceptron | None) -> None:
+        self._verifier = verifier
         self._last_id = 0
         self.restart()
 
     def restart(self) -> None:
         """Forget every track."""
         self._roster = Roster()
-        self._keys: np.ndarray | None = None
-        self.stale: np.ndarray | None = None
-        """bool (h, w): the last frame's pixels that are on the mask yet have stopped moving for good."""
+        self.keys: np.ndarray | None = None
+        """int32 (h, w): the last frame's track on each pixel of the unverified mask, or 0."""
+        self.present: list[Track] = []
+        self.cues: Cues = {}
+        """What the verifier read of the tracks `present`."""
+        self.doubtful = False
+        """Whether something large came close to being an object."""
 
     def update(
-        self, picture: Picture, superpixels: Superpixels, evidence: Evidence, motion: Motion
-    ) -> Foreground:
+        self, picture: Picture, superpixels: Superpixels, evidence: Evidence, motion: Motion, config: Config
+    ) -> tuple[Foreground, Verdict]:
         """Find the next frame's objects."""
-        dt, odds = motion.dt, evidence.odds
-        keys = np.zeros(odds.shape, np.int32) if self._keys is None else self._keys
-        cover = cv2.addWeighted(odds, 16, odds, 0, 127.5, dtype=cv2.CV_8U)
-        restore_held(self._roster.tracks.values(), superpixels, evidence.residuals, motion, cover)
-        if motion.watched is not None:
-            cover *= motion.watched
-        mask = cover > 127
-        pieces = Pieces.cut(mask, superpixels, evidence, keys, self.config.min_size * mask.size)
-        scores = _scores(evidence).take(pieces.index, axis=0)
-        members = self._roster.assign(pieces, scores, dt)
-
-        owners = np.zeros(len(superpixels), np.int32)
-        for key, region in zip(members, describe(pieces, list(members.values()), scores, dt), strict=True):
-            track = self._roster.tracks[key]
-            moving = region.activity > max(_MIN_ACTIVITY, _ACTIVITY_DROP * track.activity)
-            if not moving:
-                hold_still(track, keys, motion)
-            else:
-                track.silhouette = None
-            track.see(region, dt, moving=moving)
-            self._judge(track, odds.size)
-            owners[pieces.index[members[key]]] = key
+        soft_mask = (
+            evidence.soft_mask.copy() if motion.watched is None else evidence.soft_mask * motion.watched
+        )
+        keys = np.zeros(soft_mask.shape, np.int32) if self.keys is None else self.keys
+        pieces = Pieces.cut(
+            soft_mask, superpixels, evidence.residuals, keys, config.min_size * soft_mask.size
+        )
+        members = self._roster.assign(pieces, motion.dt)
+        self.present, groups = [self._roster.tracks[key] for key in members], list(members.values())
+        self.cues, self.doubtful = {}, False
+        if members:
+            self._observe(pieces, groups, superpixels, evidence, motion, config)
         self._age(members, motion)
-        return self._report(picture, superpixels, owners, mask, cover)
+        # For each superpixel: its track's key, its track's state, and its object's rank from 1.
+        table = np.zeros((len(superpixels), 3), np.int32)
+        confirmed = sorted(
+            (each for each in self.present if each.accepted and each.id), key=lambda each: each.id
+        )
+        ranks = {track: rank for rank, track in enumerate(confirmed, 1)}
+        states = [_state(track, config.hold_time) for track in self.present]
+        for track, group, state in zip(self.present, groups, states, strict=True):
+            table[pieces.index[group]] = track.key, state, ranks.get(track, 0)
+        self.keys, owners = np.zeros(soft_mask.shape, np.int32), np.zeros(soft_mask.shape, np.uint16)
+        marks = np.zeros((3, *soft_mask.shape), np.uint8)
+        _paint(superpixels.labels, table, soft_mask, self.keys, owners, marks)
+        sightings = tuple(_sighting(track, picture) for track in confirmed)
+        verdict = Verdict(marks[0], marks[1], marks[2] if _RELEASED in states else None)
+        return Foreground(picture.input_shape, soft_mask, owners, sightings), verdict
 
-    def _judge(self, track: Track, pixels: int) -> None:
-        """Decide whether the track is on the mask, and give it an id when it has been for long enough."""
-        config = self.config
-        if config.motion_cues and config.verification:
-            bar = _SENSITIVITY_RANGE * (0.5 - config.sensitivity) - _HYSTERESIS * track.accepted
-            track.accepted = track.frames > 0 and track.support + _bulk(track, pixels, weights.OBJECT) > bar
-        else:
-            track.accepted = True
-        track.accepted &= track.idle <= (config.hold_time if track.id else 0) or not config.motion_cues
-        if track.accepted and not track.id and track.frames >= _CONFIRM_FRAMES:
-            self._last_id += 1
-            track.id = self._last_id
+    def _observe(
+        self,
+        pieces: Pieces,
+        groups: list[np.ndarray],
+        superpixels: Superpixels,
+        evidence: Evidence,
+        motion: Motion,
+        config: Config,
+    ) -> None:
+        """Update the tracks present, and decide which are objects."""
+        dt, pixels = motion.dt, evidence.soft_mask.size
+        shares = verification.activity(pieces, groups, evidence, at_rest=motion.at_rest).tolist()
+        now = np.zeros((len(groups), len(verification.NAMES)), np.float32)
+        if self._verifier is not None:
+            now = verification.region_cues(pieces, groups, evidence, superpixels)
+        for track, region, share, cues in zip(
+            self.present, describe(pieces, groups, dt), shares, now, strict=True
+        ):
+            track.see(region, dt)
+            creeps = abs(track.drift) > _CREEP * pixels**0.5 < 2 * abs(track.scene_velocity)
+            track.note(cues, dt, moving=share > _MIN_ACTIVITY or creeps)
+            track.arrived &= not (track.idle > _PAUSE and cues[-1] < _GHOST)
+        odds = np.full(len(groups), 2 * _SENSITIVITY_RANGE)
+        if self._verifier is not None:
+            self.cues = verification.track_cues(self.present, now, pixels)
+            odds = self._verifier(self.cues)
+        bar = _SENSITIVITY_RANGE * (0.5 - config.sensitivity)
+        for track, value in zip(self.present, odds.tolist(), strict=True):
+            self._judge(track, value, bar, dt, config.hold_time)
+            close = value > bar - _DOUBT and not _expired(track, config.hold_time)
+            self.doubtful |= close and track.region.area > _DOUBTFUL_SIZE * pixels
+
+    def _judge(self, track: Track, odds: float, bar: float, dt: float, hold_time: float) -> None:
+        """Decide whether the track is on the mask, has an id, and has arrived."""
+        if not (track.arrived and track.idle and track.accepted):
+            track.odds = odds
+        track.accepted = track.odds > bar - _HYSTERESIS * track.accepted and not _expired(track, hold_time)
+        track.doubted = 0.0 if track.accepted else track.doubted + min(dt, LONGEST_STEP)
+        lasted = track.frames >= _CONFIRM_FRAMES or track.frames * dt >= _CONFIRM_SECONDS
+        if track.accepted and lasted and not track.id:
+            track.id = self._last_id = self._last_id + 1
+        moved = abs(track.travel) > _ARRIVED_WAY * track.radius or track.active > _ARRIVED_SECONDS
+        earned = track.id > 0 and moved and not track.idle and track.odds > bar + _ARRIVED_ODDS
+        track.arrived = track.accepted and (track.arrived or earned)
 
     def _age(self, present: dict[int, np.ndarray], motion: Motion) -> None:
+        h, w = motion.camera.shape
         for track in list(self._roster.tracks.values()):
             track.age += motion.dt
             if track.key in present:
                 continue
-            if track.id and track.accepted and track.absent < _GRACE:
-                track.miss(motion.dt, motion.camera.step_at(track.region.centre) / -motion.dt)
+            centre, margin = track.region.centre, track.radius / 2
+            inside = margin < centre.real < w - margin and margin < centre.imag < h - margin
+            if track.id and track.absent + track.doubted < (_GRACE if inside else _GRACE_OUTSIDE):
+                track.miss(motion.dt, motion.camera.step_at(centre) / -motion.dt if inside else 0j)
             else:
                 del self._roster.tracks[track.key]
 
-    def _report(
-        self,
-        picture: Picture,
-        superpixels: Superpixels,
-        owners: np.ndarray,
-        mask: np.ndarray,
-        cover: np.ndarray,
-    ) -> Foreground:
-        present = [track for track in self._roster.tracks.values() if not track.absent]
-        confirmed = sorted(
-            (track for track in present if track.accepted and track.id), key=lambda track: track.id
-        )
-        # 0 is off the mask, 1 is stale, 2 is accepted but has no id yet, and objects count from 3.
-        codes = {track.key: 2 if track.accepted else int(track.idle > _PATIENCE) for track in present}
-        codes |= {track.key: rank for rank, track in enumerate(confirmed, 3)}
-        values = np.zeros(len(superpixels), np.uint16)
-        index = np.flatnonzero(owners)
-        values[index] = [codes[key] for key in owners[index].tolist()]
-        self._keys, ranks = np.zeros(mask.shape, np.int32), np.zeros(mask.shape, np.uint16)
-        stale = np.zeros_like(mask)
-        _paint(superpixels.labels, mask, owners, values, cover, self._keys, ranks, stale)
-        self.stale = stale if 1 in codes.values() else None
-        sx, sy = picture.scale.tolist()
-        sightings = tuple(
-            Sighting(
-                track.id,
-                (track.velocity.real * sx, track.velocity.imag * sy),
-                (track.scene_velocity.real * sx, track.scene_velocity.imag * sy),
-                track.age,
-                0.5 + 0.5 * math.tanh((track.merit + _bulk(track, mask.size, weights.CONFIDENCE)) / 2),
-            )
-            for track in confirmed
-        )
-        return Foreground(picture.input_shape, cover, ranks, sightings)
+
+def _expired(track: Track, hold_time: float) -> bool:
+    """Whether it has stood still for too long to be an object."""
+    if track.arrived or hold_time < _PATIENCE:
+        return track.idle > hold_time
+    return track.idle > _PATIENCE and track.idle_frames >= _PATIENT_FRAMES
+
+
+def _state(track: Track, hold_time: float) -> int:
+    if track.accepted:
+        return _ARRIVED if track.arrived else _ACCEPTED
+    if _expired(track, hold_time):
+        return _RELEASED
+    return _TRACKED if track.doubted < 2 * LONGEST_STEP else _IGNORED
+
+
+def _sighting(track: Track, picture: Picture) -> Sighting:
+    sx, sy = picture.scale.tolist()
+    velocity, scene_velocity = (
+        (each.real * sx, each.imag * sy) for each in (track.velocity, track.scene_velocity)
+    )
+    confidence = 0.5 + 0.5 * math.tanh(track.odds / 4)
+    moving = track.idle <= _PAUSE or track.idle_frames < 2
+    return Sighting(track.id, velocity, scene_velocity, track.age, confidence, moving)
 
 
 @kernel
 def _paint(
     labels: np.ndarray,
-    mask: np.ndarray,
-    owners: np.ndarray,
-    codes: np.ndarray,
-    cover: np.ndarray,
+    table: np.ndarray,
+    soft_mask: np.ndarray,
     keys: np.ndarray,
-    ranks: np.ndarray,
-    stale: np.ndarray,
+    owners: np.ndarray,
+    marks: np.ndarray,
 ) -> None:
-    """Draw the superpixels' `owners` and `codes` inside `mask`, and erase the rejected from `cover`."""
+    """Draw the superpixels' `table` inside the mask, and erase from it what is not accepted."""
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
-            if cover[y, x] > 127:
+            if soft_mask[y, x] > 127:
                 k = labels[y, x]
-                code = codes[k] * mask[y, x]
-                keys[y, x], ranks[y, x], stale[y, x] = owners[k] * mask[y, x], max(code, 2) - 2, code == 1
-                if code < 2:
-                    cover[y, x] = 0
-
-
-def _scores(evidence: Evidence) -> np.ndarray:
-    """(K, 3): each superpixel's activity, support and merit, as a Region defines them."""
-    activity = np.clip(2 * evidence.residuals.gate - 1, 0, 1)
-    cues = evidence.cues or {"gate": evidence.residuals.gate}
-    return np.column_stack([activity, weigh(cues, weights.OBJECT), weigh(cues, weights.CONFIDENCE)])
-
-
-def _bulk(track: Track, pixels: int, table: Mapping[str, float]) -> float:
-    """Log-odds for a track's size and age: evidence over more pixels and more time counts for more."""
-    size, time = math.log(min(track.size / pixels, 0.03) / 0.01), math.log(min(track.age + 0.04, 1.0))
-    return table["size"] * size + table["time"] * time
+                keys[y, x], state, owners[y, x] = table[k, 0], table[k, 1], table[k, 2]
+                marks[0, y, x], marks[1, y, x] = 255 * (state >= _TRACKED), 255 * (state == _ARRIVED)
+                marks[2, y, x] = 255 * (state == _RELEASED)
+                if state < _ACCEPTED:
+                    soft_mask[y, x] = 0

@@ -66,6 +66,12 @@ class Superpixels:
         _sample(self.labels, self.centre, pixels, sums)
         return (sums[:, :-1] / sums[:, -1:]).reshape(len(self), *image.shape[2:])
 
+    def texture(self, grey: np.ndarray) -> np.ndarray:
+        """float32 (K,): the mean of |dI/dx| + |dI/dy| in grey levels per pixel, from a quarter of the pixels."""
+        sums = np.zeros((2, len(self)), np.float32)
+        _sum_gradients(self.labels, grey, sums)
+        return sums[0] / (sums[1] + np.float32(1e-3))
+
     def paint(self, values: np.ndarray) -> np.ndarray:
         """The (h, w) or (h, w, C) image in which each pixel has its superpixel's value."""
         if values.dtype == np.float32 and values.ndim == 1:
@@ -97,6 +103,16 @@ def _sum_channels(labels: np.ndarray, pixels: np.ndarray, sums: np.ndarray) -> N
     for c in range(pixels.shape[1]):
         for i in range(labels.size):
             sums[np.uint32(labels[i]), c] += pixels[i, c]
+
+
+@kernel
+def _sum_gradients(labels: np.ndarray, grey: np.ndarray, sums: np.ndarray) -> None:
+    for y in range(0, labels.shape[0] - 1, 2):
+        row, below, owners = grey[y], grey[y + 1], labels[y]
+        for x in range(0, labels.shape[1] - 1, 2):
+            k, level = np.uint32(owners[x]), np.float32(row[x])
+            sums[0, k] += abs(np.float32(row[x + 1]) - level) + abs(np.float32(below[x]) - level)
+            sums[1, k] += np.float32(1)
 
 
 @kernel

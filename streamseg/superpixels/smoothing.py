@@ -1,15 +1,19 @@
 """Boundary-aware smoothing over superpixels: Eq. 1 to 3 of the boundary-aware flow paper."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from .._support.jit import kernel
+from .._support.lanes import LANES, add_lanes
 from .graph import Superpixels
 
 _GREY_GAIN = 0.7
 """How much more lightness counts in a picture without colour."""
 _DARK = 10.0
 """Added to L' where colour steps are weighed against it, so that noise in the black does not count."""
+_TINY = 1e-15
 _WEIGHT_FLOOR = 1e-9
 """Keeps a superpixel that is unlike all its neighbours from underflowing out of the system."""
 
@@ -53,15 +57,13 @@ class Smoother:
         self._first = np.arange(count)
         _factorise(edges, weights, reach, self._band, self._first)
 
-    def __call__(self, values: np.ndarray, trust: np.ndarray | None = None) -> np.ndarray:
-        """Smooth (K,) or (K, C) values to float32. `trust` (K,) weighs them; the paper's is all ones."""
+    def __call__(self, signals: Sequence[np.ndarray], trust: np.ndarray | None = None) -> np.ndarray:
+        """Smooth up to 15 signals of shape (K,) into float32 (C, K). The paper's `trust` (K,) is all ones."""
+        values = np.array(signals, np.float32)
         count = len(self._order)
-        columns = np.ascontiguousarray(values, np.float32).reshape(count, -1)
         weights = np.ones(count, np.float32) if trust is None else trust.astype(np.float32, copy=False)
-        smooth = np.empty_like(columns)
-        sides = np.zeros((columns.shape[1] // 4 + 1, count, 4))
-        _solve(self._band, self._first, self._order, columns, weights, sides, smooth)
-        return smooth.reshape(values.shape)
+        _solve(self._band, self._first, self._order, weights, np.zeros((count, LANES), np.float32), values)
+        return values
 
 
 @kernel
@@ -102,7 +104,8 @@ def _factorise(
         for j in range(first[i], i):
             start, other = max(first[i], first[j]), (j + 1) * width
             overlap = _dot(flat, row + start, flat, other + start, j - start)
-            flat[row + j] = (flat[row + j] - overlap) * flat[other + j]
+            # Entries are negative. The bound keeps their products clear of slow, denormal numbers.
+            flat[row + j] = min((flat[row + j] - overlap) * flat[other + j], -_TINY)
         rest = flat[row + i] - _dot(flat, row + first[i], flat, row + first[i], i - first[i])
         flat[row + i] = 1 / np.sqrt(rest) if rest > 0 else 1.0
 
@@ -112,45 +115,28 @@ def _solve(
     band: np.ndarray,
     first: np.ndarray,
     order: np.ndarray,
-    values: np.ndarray,
     trust: np.ndarray,
     sides: np.ndarray,
-    smooth: np.ndarray,
+    values: np.ndarray,
 ) -> None:
-    """Solve for the weights and the weighted values, four at a time, and divide the latter by the former."""
-    count, channels = values.shape
+    """Solve for the weights and the weighted `values` at once, and divide the latter by the former."""
+    channels, count = values.shape
+    width = band.shape[1] - 1
+    flat, sums = band.reshape(-1), np.zeros((4, LANES), np.float32)
     for i in range(count):
-        sides[0, i, 0] = trust[order[i]]
-        for c in range(1, channels + 1):
-            sides[c >> 2, i, c & 3] = values[order[i], c - 1] * trust[order[i]]
-    for block in range(len(sides)):
-        _substitute(band, first, sides[block].reshape(-1))
-    for i in range(count):
-        for c in range(1, channels + 1):
-            smooth[order[i], c - 1] = sides[c >> 2, i, c & 3] / sides[0, i, 0]
-
-
-@kernel
-def _substitute(band: np.ndarray, first: np.ndarray, x: np.ndarray) -> None:
-    count, width = band.shape[0], band.shape[1] - 1
-    flat = band.reshape(-1)
-    for i in range(count):
-        row = (i + 1) * width
-        a, b, c, d = x[4 * i], x[4 * i + 1], x[4 * i + 2], x[4 * i + 3]
-        for j in range(first[i], i):
-            entry = flat[np.uint64(row + j)]
-            a, b = a - entry * x[np.uint64(4 * j)], b - entry * x[np.uint64(4 * j + 1)]
-            c, d = c - entry * x[np.uint64(4 * j + 2)], d - entry * x[np.uint64(4 * j + 3)]
-        entry = flat[row + i]
-        x[4 * i], x[4 * i + 1], x[4 * i + 2], x[4 * i + 3] = a * entry, b * entry, c * entry, d * entry
+        row, k = (i + 1) * width, order[i]
+        for c in range(channels):
+            sums[0, c] = values[c, k] * trust[k]
+        sums[0, LANES - 1] = trust[k]
+        for j in range(first[i], i):  # Four sums, as an addition must wait for the last to the same one.
+            add_lanes(sums, (j & 3) * LANES, sides, j * LANES, -flat[np.uint64(row + j)])
+        for part in range(4):
+            add_lanes(sides, i * LANES, sums, part * LANES, flat[row + i])
+            add_lanes(sums, part * LANES, sums, part * LANES, -1)
     for i in range(count - 1, -1, -1):
-        row = (i + 1) * width
-        entry = flat[row + i]
-        a, b, c, d = x[4 * i] * entry, x[4 * i + 1] * entry, x[4 * i + 2] * entry, x[4 * i + 3] * entry
-        x[4 * i], x[4 * i + 1], x[4 * i + 2], x[4 * i + 3] = a, b, c, d
+        row, k = (i + 1) * width, order[i]
         for j in range(first[i], i):
-            entry = flat[np.uint64(row + j)]
-            x[np.uint64(4 * j)] -= entry * a
-            x[np.uint64(4 * j + 1)] -= entry * b
-            x[np.uint64(4 * j + 2)] -= entry * c
-            x[np.uint64(4 * j + 3)] -= entry * d
+            add_lanes(sides, j * LANES, sides, i * LANES, -flat[np.uint64(row + j)] * flat[row + i])
+        inverse = np.float32(1) / sides[i, LANES - 1]
+        for c in range(channels):
+            values[c, k] = sides[i, c] * inverse

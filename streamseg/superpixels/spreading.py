@@ -29,6 +29,14 @@ def barrier(superpixels: Superpixels, vectors: np.ndarray, toll: float) -> np.nd
     return costs
 
 
+def geodesic(superpixels: Superpixels, costs: np.ndarray) -> np.ndarray:
+    """float32 (K,): the least sum of the edges' (E,) `costs` on any path from the picture's top or sides."""
+    labels, distances = superpixels.labels, np.full(len(superpixels), 1e6, np.float32)
+    distances[labels[0]] = distances[labels[:, 0]] = distances[labels[:, -1]] = 0
+    _spread_distances(superpixels.edges, costs.astype(np.float32), distances)
+    return distances
+
+
 class Neighbourhood:
     """Gaussian means over the picture that ignore colour edges, computed on a coarse grid."""
 
@@ -55,6 +63,16 @@ def _spread_peaks(edges: np.ndarray, fade: np.float32, peaks: np.ndarray) -> Non
             a, b = np.uint32(edges[e, 0]), np.uint32(edges[e, 1])
             first, second = peaks[a], peaks[b]
             peaks[a], peaks[b] = max(first, second * fade), max(second, first * fade)
+
+
+@kernel
+def _spread_distances(edges: np.ndarray, costs: np.ndarray, distances: np.ndarray) -> None:
+    for sweep in range(_SWEEPS):
+        for i in range(len(edges)):
+            e = len(edges) - 1 - i if sweep % 2 else i
+            a, b = np.uint32(edges[e, 0]), np.uint32(edges[e, 1])
+            first, second = distances[a], distances[b]
+            distances[a], distances[b] = min(first, second + costs[e]), min(second, first + costs[e])
 
 
 @kernel

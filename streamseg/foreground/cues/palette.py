@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..._support.jit import kernel
-from ...superpixels.graph import look_up
+from ...superpixels.slic import weighted_lab
 
 _LEVELS = 20
 """Bins along each of L, a and b."""
@@ -44,9 +44,9 @@ class Palette:
         _sum_odds(bins, owners, self.odds, sums)
         return sums[0] / (sums[1] + np.float32(0.1))
 
-    def paint(self, bins: np.ndarray) -> np.ndarray:
-        """float32 (h, w): each pixel's log-odds."""
-        return look_up(self.odds, bins)
+    def odds_of(self, bgr: np.ndarray, lightness_weight: float) -> np.ndarray:
+        """float32 (N,): the log-odds of uint8 (N, 1, 3) colours."""
+        return self.odds.take(colour_bins(weighted_lab(bgr, lightness_weight), lightness_weight).ravel())
 
 
 @kernel

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from ..._support.jit import kernel
-from ...superpixels.graph import Superpixels
+from .._support.jit import kernel
+from ..superpixels.graph import Superpixels
 
 _LINE = 0.08
 """A direction that holds this share of a superpixel's squared gradient is half measurable."""

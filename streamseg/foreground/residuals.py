@@ -1,19 +1,18 @@
 """What is left of each superpixel's flow once the camera's motion is taken out, and whether it is real."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from ...frames.picture import Picture
-from ...geometry.estimator import Motion
-from ...motion.matches import read_at
-from ...motion.warping import Warp, warp
-from ...superpixels.graph import Superpixels
-from ..odds import probability
+from ..frames.picture import Picture
+from ..geometry.estimator import Motion
+from ..motion.matches import read_at
+from ..motion.warping import Warp, warp
+from ..superpixels.graph import Superpixels
 from .aperture import unmeasurable
 
-_GATE_MARGIN, _GATE_SOFTNESS = 1.0, 1.5
+_GATE_MARGIN, _GATE_SOFTNESS = 1.0, 3.0
 """In colour levels summed over channels: by how much the flow must fit better than the camera's motion."""
 
 
@@ -23,7 +22,7 @@ class Residuals:
 
     step: np.ndarray
     """float32 (K, 2): the mean flow."""
-    own: np.ndarray
+    residual: np.ndarray
     """float32 (K, 2): that, less the camera's field."""
     unexplained: np.ndarray
     """float32 (K, 2): the same, and less what depth explains while the camera travels along its view."""
@@ -33,34 +32,25 @@ class Residuals:
     Flow bleeds from an object into plain background, where it explains nothing.
     """
     corners: np.ndarray
-    """float32 (K, 2): the weight of the corners matched here, and of those that parallax does not allow."""
+    """(K,): the weight of the corners matched here."""
+    outliers: np.ndarray
+    """(K,): the same, times how far they are from any step that a still thing could have made."""
     trust: np.ndarray
     """float32 (K,): how far the flow can be relied on."""
     inside: np.ndarray
     """float32 (K,): the share that was in view in the previous frame."""
-    disturbance: np.ndarray
-    """float32 (K,): the colour difference that the camera's field leaves."""
     origin: Warp
     """Where the pixels were, by the flow or the camera's field, whichever fits better."""
-
-    def only_where(self, weights: np.ndarray) -> "Residuals":
-        """These measurements, counting as evidence of motion by (K,) `weights` in 0..1."""
-        return replace(
-            self,
-            gate=self.gate * weights,
-            inside=self.inside * weights,
-            corners=self.corners * weights[:, None],
-        )
+    shift: np.ndarray
+    """float32 (K, 2): the better of those two steps."""
 
 
-def measure(
-    superpixels: Superpixels, picture: Picture, step: np.ndarray, motion: Motion, *, rigidity: bool
-) -> Residuals:
+def measure(superpixels: Superpixels, picture: Picture, step: np.ndarray, motion: Motion) -> Residuals:
     """Warp the previous frame by the flow and by the camera's field, and compare both with this one."""
     count = len(superpixels)
     field = motion.camera.at(superpixels.centre).astype(np.float32)
-    own = step - field
-    if rigidity and motion.parallax.travel:
+    residual = step - field
+    if motion.parallax.travel:
         field = motion.parallax.nearest_still(superpixels.centre, step.astype(np.float64)).astype(np.float32)
         # A lane mark or a kerb seems not to stream past, only because its flow cannot be seen.
         field += unmeasurable(superpixels, picture.grey, step - field)
@@ -71,30 +61,27 @@ def measure(
         inside = inside * read_at(
             cv2.erode(motion.watched.view(np.uint8), np.ones((15, 15), np.uint8)), superpixels.centre
         )
-    gate = probability((origin.field_error - origin.flow_error - _GATE_MARGIN) / _GATE_SOFTNESS) * inside
+    gain = origin.field_error - origin.flow_error
+    gate = (0.5 + 0.5 * np.tanh((gain - _GATE_MARGIN) / _GATE_SOFTNESS)) * inside
 
     matches, parallax = motion.matches, motion.parallax
-    still = (
-        parallax.nearest_still(matches.points, matches.steps)
-        if rigidity
-        else motion.camera.at(matches.points)
-    )
+    still = parallax.nearest_still(matches.points, matches.steps)
     allowed = 3 * parallax.noise + 0.03 * length(matches.steps) + 0.05
-    strays = matches.quality * np.clip(length(matches.steps - still) / allowed - 0.5, 0, 3)
+    outliers = matches.quality * np.clip(length(matches.steps - still) / allowed - 0.5, 0, 3)
     if motion.watched is not None:
-        strays *= matches.read(motion.watched)
+        outliers *= matches.read(motion.watched)
     homes = matches.read(superpixels.labels)
-    corners = np.column_stack([np.bincount(homes, weights, count) for weights in (matches.quality, strays)])
     return Residuals(
         step,
-        own,
+        residual,
         step - field,
         gate,
-        corners.astype(np.float32),
+        np.bincount(homes, matches.quality, count).astype(np.float32),
+        np.bincount(homes, outliers, count).astype(np.float32),
         (inside + 0.05) / (origin.flow_error + 10),
         inside,
-        origin.field_error,
         origin,
+        np.where((origin.flow_error < origin.field_error)[:, None], step, field),
     )
 
 

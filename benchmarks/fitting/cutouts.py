@@ -1,0 +1,78 @@
+"""A labelled subject, cut from its clip and pasted into another, where it may be tiny, fast, or stop."""
+
+import cv2
+import numpy as np
+
+from .footage import Footage
+
+
+class Cutout:
+    """Moves along a path of its own. Under a fixed camera it may wait at first, stop, and cast a shadow."""
+
+    def __init__(
+        self, rng: np.random.Generator, donor: Footage, shape: tuple[int, int], *, fixed: bool
+    ) -> None:
+        self._frames, self._labels, self._shape = donor.frames, donor.labels, shape
+        self._index = int(rng.integers(1, len(self._frames) - 1))
+        self._turn = int(rng.choice([-1, 1]))
+        self._area = np.exp(rng.uniform(np.log(2e-4), np.log(0.3 if fixed else 0.1))) * shape[0] * shape[1]
+        speed = np.exp(rng.uniform(np.log(0.15 if fixed else 0.8), np.log(3 + 0.1 * self._area**0.5)))
+        self._step = speed * np.exp(1j * (rng.choice([0, np.pi]) + rng.normal(0, 0.4)))
+        self._place = complex(*rng.uniform((0.2, 0.3), (0.8, 0.8)) * shape[::-1])
+        if fixed and speed > 1 and rng.random() < 0.6:  # It walks in.
+            self._place = complex(shape[1] * (self._step.real < 0), self._place.imag)
+            self._place -= self._step / speed * self._area**0.5
+        self._start = rng.integers(5, 50) * (fixed and rng.random() < 0.3)
+        stop = self._start + rng.integers(25, 70) if fixed and rng.random() < 0.5 else 10**6
+        self._pause = range(stop, stop + rng.integers(20, 120))
+        self._shadow = rng.uniform(0.25, 0.6) * (rng.random() < 0.5)
+        self._slant = rng.normal(0, 0.8), rng.uniform(0.15, 0.5) * rng.choice([-1, 1])
+        self._rigid = rng.random() < 0.3 or speed < 0.6
+        self._scale = self._count = 0
+
+    def paste(self, frame: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The next frame and its labels, with the subject on them."""
+        h, w = self._shape
+        moved = self._count >= self._start
+        if moved and self._count not in self._pause:
+            self._advance()
+        self._count += 1
+        mask = np.ascontiguousarray(self._labels[self._index, ..., 0])
+        moments = cv2.moments(mask)
+        if not moments["m00"]:
+            return frame, labels
+        scale = self._scale = self._scale or min((self._area * 255 / moments["m00"]) ** 0.5, 2.0)
+        x, y = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
+        matrix = np.array(
+            [[scale, 0, self._place.real - scale * x], [0, scale, self._place.imag - scale * y]]
+        )
+        source = cv2.merge(
+            [np.asarray(self._frames[self._index]), cv2.erode(mask, np.ones((2, 2), np.uint8))]
+        )
+        source = cv2.blur(source, (round(1 / scale),) * 2) if scale < 0.6 else source
+        sprite = cv2.warpAffine(source, matrix, (w, h))
+        alpha = cv2.extractChannel(sprite, 3)
+        if self._shadow:
+            _, top, _, height = cv2.boundingRect(alpha)
+            feet, (slant, length) = top + height, self._slant
+            cast = cv2.warpAffine(
+                alpha, np.array([[1, slant, -slant * feet], [0, length, feet * (1 - length)]]), (w, h)
+            )
+            shade = cv2.convertScaleAbs(cv2.blur(cast, (3, 3)), alpha=-self._shadow, beta=255)
+            frame = cv2.multiply(frame, cv2.merge([shade] * 3), scale=1 / 255)
+        share = alpha * np.float32(1 / 255)
+        frame = cv2.blendLinear(np.ascontiguousarray(sprite[..., :3]), frame, share, 1 - share)
+        scored = labels[..., 1] if moved else cv2.subtract(labels[..., 1], alpha)
+        return frame, cv2.merge([np.minimum(np.maximum(labels[..., 0], alpha), scored), scored])
+
+    def _advance(self) -> None:
+        h, w = self._shape
+        self._place += self._step
+        reach = self._area**0.5
+        if (self._place.real - w / 2) * np.sign(self._step.real) > w / 2 + reach:
+            self._step = -self._step.conjugate()
+        if (self._place.imag - h / 2) * np.sign(self._step.imag) > 0.4 * h:
+            self._step = self._step.conjugate()
+        if not self._rigid:
+            self._turn *= 1 if 0 < self._index + self._turn < len(self._frames) - 1 else -1
+            self._index += self._turn

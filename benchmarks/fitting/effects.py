@@ -1,0 +1,96 @@
+"""Changes to footage that leave its truth as it was. Each takes the random generator and the shape (h, w)."""
+
+import math
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+Effect = Callable[[np.ndarray, float], np.ndarray]
+"""From a uint8 BGR frame and its time to another frame."""
+
+
+def grey(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
+    mix = np.tile(rng.dirichlet((2, 4, 3)), (3, 1))
+    return lambda frame, _: cv2.transform(frame, mix)
+
+
+def dim(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
+    """Night or fog: less contrast, and a sensor's noise."""
+    gain = rng.uniform(0.12, 0.6)
+    offset = rng.choice([0, 190 * (1 - gain)])
+    grains = cv2.GaussianBlur(rng.normal(0, rng.uniform(0.5, 4), (2 * shape[0], shape[1], 3)), (0, 0), 0.6)
+    grains = (grains + offset).astype(np.float32)
+
+    def apply(frame: np.ndarray, _: float) -> np.ndarray:
+        top = rng.integers(shape[0])
+        return cv2.addWeighted(frame, gain, grains[top : top + shape[0]], 1, 0, dtype=cv2.CV_8U)
+
+    return apply
+
+
+def bands(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
+    """Mains flicker under a rolling shutter, or a pulsing exposure."""
+    depth, cycles, hertz = rng.uniform(0.04, 0.25), rng.choice([0, *rng.uniform(1, 6, 3)]), rng.uniform(-4, 4)
+    rows = np.linspace(0, cycles, shape[0])[:, None]
+    return lambda frame, time: _lit(frame, 1 + depth * np.sin(2 * np.pi * (rows + hertz * time)))
+
+
+def pool(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
+    """A soft pool of light, or a cloud's shadow, that crosses the picture."""
+    y, x = np.mgrid[0 : 1 : shape[0] // 4 * 1j, 0 : 1 : shape[1] // 4 * 1j]
+    strength = rng.choice([rng.uniform(0.5, 3), -rng.uniform(0.2, 0.55)], p=(0.65, 0.35))
+    width, height, power = rng.uniform(0.08, 0.35), rng.uniform(0.06, 0.3), rng.uniform(1, 2.5)
+    row, speed, start = rng.uniform(0.3, 0.9), rng.uniform(0.1, 0.7), rng.uniform(0, 0.6)
+    colour, glare = rng.uniform((0.6, 0.85, 1), 1.0001), max(strength, 0) * rng.choice([0, 25])
+
+    def apply(frame: np.ndarray, time: float) -> np.ndarray:
+        column = (start + speed * time) % 2 - 0.5
+        light = (
+            np.exp(-((((x - column) / width) ** 2 + ((y - row) / height) ** 2) ** power))[..., None] * colour
+        )
+        haze = cv2.resize((glare * light).astype(np.uint8), shape[::-1])
+        return cv2.add(_lit(frame, 1 + strength * light), haze)
+
+    return apply
+
+
+def rain(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
+    """Streaks or flakes, each in one frame only."""
+    count, length, slant = rng.integers(3, 60), rng.uniform(0.01, 0.25) * shape[0], rng.normal(0, 0.3)
+
+    def apply(frame: np.ndarray, _: float) -> np.ndarray:
+        streaks = np.zeros_like(frame)
+        for x, y, size, level in rng.uniform((0, 0, 0.4, 40), (shape[1], shape[0], 1.3, 220), (count, 4)):
+            end = round(x + slant * length * size), round(y + length * size)
+            cv2.line(streaks, (round(x), round(y)), end, (level,) * 3, 1 + (size > 1), cv2.LINE_AA)
+        return cv2.add(frame, cv2.blur(streaks, (2, 2)))
+
+    return apply
+
+
+def caption(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
+    """A camera's clock."""
+    place = round(rng.uniform(0.01, 0.5) * shape[1]), round(rng.choice([0.07, 0.96]) * shape[0])
+    scale, start = shape[0] * rng.uniform(0.0012, 0.002), rng.uniform(0, 50)
+
+    def apply(frame: np.ndarray, time: float) -> np.ndarray:
+        text, frame = f"2027-03-09 21:40:{math.floor(start + time) % 60:02}", frame.copy()
+        for level, thickness in ((0, 2), (255, 1)):
+            cv2.putText(
+                frame, text, place, cv2.FONT_HERSHEY_SIMPLEX, scale, (level,) * 3, thickness, cv2.LINE_AA
+            )
+        return frame
+
+    return apply
+
+
+def _lit(frame: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """The frame times coarse (R, C) or (R, C, 3) gains."""
+    gains = np.broadcast_to(np.atleast_3d(gains), (*gains.shape[:2], 3)).astype(np.float32)
+    return cv2.multiply(frame, cv2.resize(gains, frame.shape[1::-1]), dtype=cv2.CV_8U)
+
+
+CHANCES = {pool: (0.2, 0.02), bands: (0.1, 0.03), caption: (0.1, 0.08), dim: (0.2, 0.15), rain: (0.12, 0.03)}
+CHANCES[grey] = (0.25, 0.25)
+"""Each effect's chance in a take from a fixed camera, and from a moving one. They apply in this order."""

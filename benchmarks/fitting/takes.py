@@ -1,0 +1,154 @@
+"""A take is a stretch of a clip, or a generated scene, changed at random so that the fit cannot lean on it."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import cv2
+import numpy as np
+
+from streamseg.scene import Camera, Scene, Thing
+
+from . import effects
+from .cutouts import Cutout
+from .footage import Footage
+
+Shot = tuple[np.ndarray, np.ndarray, float]
+"""A frame, its labels as in Footage, and its time."""
+_FRAMES = {True: 150, False: 50}
+"""The length of a take from a fixed camera, whose background model must mature, and from a moving one."""
+_SHAPES = ("ball", "box", "bus", "balloon", "person")
+_TEXTURES = (None, None, "astronaut", "suit", "cat", "coffee", "rocket", "tissue", "brick", "gravel")
+
+
+def filmed(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]) -> Iterator[Shot]:
+    """A take of a clip: mirrored, reversed, slower, cropped, panned or with the `donors`' subjects in it."""
+    frames, labels = footage.frames, footage.labels
+    fixed, group = footage.group == "fixed", footage.group
+    panned = fixed and rng.random() < 0.3
+    fixed &= not panned
+    stride = int(rng.choice([1, 2, 3], p=(0.65, 0.28, 0.07))) if footage.fps > 20 and len(frames) > 45 else 1
+    stride = int(rng.integers(5, 25)) if fixed and len(frames) > 250 and rng.random() < 0.15 else stride
+    stride *= -1 if rng.random() < (0.1 if footage.fps < 16 else 0.3) else 1
+    labelled = labels[:, ::4, ::4, 1].any(axis=(1, 2))
+    indices = np.arange(rng.choice(np.flatnonzero(labelled)) % abs(stride), len(frames), abs(stride))[:: np.sign(stride)]
+    scored = np.flatnonzero(labelled[indices])
+    length = _FRAMES[fixed]
+    first = int(rng.integers(max(scored[0] - length // 3, 0), max(scored[-1] - length, scored[0] - 5, 0) + 1))
+    indices = indices[first : scored[-1] + 1][:length]
+    h, w = shape = frames.shape[1:3]
+    window = _window(rng, shape, labels[indices[len(indices) // 2], ..., 0], panned, group)
+    pasted = {"fixed": 0.55, "still": 0.4, "davis": 0.12}.get(group, 0) * bool(donors) > rng.random()
+    cutouts = [
+        Cutout(rng, donors[rng.integers(len(donors))], shape, fixed=fixed)
+        for _ in range(pasted * rng.integers(1, 3))
+    ]
+
+    def shots() -> Iterator[Shot]:
+        for count, index in enumerate(indices):
+            frame, label = np.array(frames[index]), np.array(labels[index])
+            if window is not None:
+                frame, label = (
+                    cv2.warpAffine(
+                        image, window(count), (w, h), None, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+                    )
+                    for image in (frame, label)
+                )
+            for cutout in cutouts:
+                frame, label = cutout.paste(frame, label)
+            yield frame, label, count * abs(stride) / footage.fps
+
+    return _retouched(rng, shots(), shape, fixed)
+
+
+def generated(rng: np.random.Generator) -> Iterator[Shot]:
+    """A take of a generated scene, with a camera and things drawn at random."""
+    fixed = rng.random() < 0.45
+    motions = {"pan": 0.12, "forward": 0.4, "zoom": 0.15, "roll": 8.0, "shake": 0.008}
+    drawn = {name: rng.normal(0, size) * (rng.random() < 0.4) for name, size in motions.items()}
+    camera = Camera() if fixed else Camera(parallax=rng.random() < 0.55, **drawn)
+    things = [_thing(rng, fixed) for _ in range(rng.integers(0, 4))]
+    fps = rng.choice([10, 30, 30, 30, 60])
+    seconds = min(_FRAMES[fixed] * 0.7 / fps, 4)
+    scene = Scene(
+        (426, 240), fps=fps, duration=seconds, seed=int(rng.integers(10, 14)), camera=camera, things=things
+    )
+
+    def shots() -> Iterator[Shot]:
+        for shot in scene:
+            waiting = [label for label, thing in enumerate(things, 1) if shot.timestamp <= thing.start]
+            scored = ~np.isin(shot.labels, waiting)
+            yield shot.frame, np.dstack([shot.mask & scored, scored]) * np.uint8(255), shot.timestamp
+
+    return _retouched(rng, shots(), (240, 426), fixed)
+
+
+def _thing(rng: np.random.Generator, fixed: bool) -> Thing:
+    start = rng.uniform(0.3, 1.2) * (rng.random() < 0.25)
+    stop = start + rng.uniform(0.7, 1.5) if rng.random() < 0.3 else math.inf
+    if fixed and rng.random() < 0.15:  # Someone who fidgets close to a webcam.
+        reach, hertz = rng.uniform(0.005, 0.06), rng.uniform(1.5, 4)
+
+        def sway(time: float) -> tuple[float, float]:
+            return reach * math.sin(hertz * time), reach / 4 * math.sin(1.4 * hertz * time)
+
+        return Thing(
+            "person",
+            rng.uniform(0.8, 1.1),
+            (rng.uniform(0.4, 0.6), 0.58),
+            path=sway,
+            stop=stop,
+            aspect=rng.uniform(0.8, 1.5),
+        )
+    velocity = np.exp(
+        rng.uniform(np.log(0.02), np.log(0.45)) + 1j * (rng.choice([0, np.pi]) + rng.normal(0, 0.5))
+    )
+    return Thing(
+        str(rng.choice(_SHAPES)),
+        np.exp(rng.uniform(np.log(0.03), np.log(0.5))),
+        tuple(rng.uniform((0.1, 0.25), (0.9, 0.85))),
+        (velocity.real, velocity.imag),
+        start=start,
+        stop=stop,
+        texture=_TEXTURES[rng.integers(len(_TEXTURES))],
+    )
+
+
+def _window(
+    rng: np.random.Generator, shape: tuple[int, int], subject: np.ndarray, panned: bool, group: str
+) -> Callable[[int], np.ndarray] | None:
+    """A function from a frame's count to the 2x3 map into the clip, or None for the whole picture."""
+    if not panned and rng.random() > 0.3 * (group in ("davis", "still", "moving")):
+        return None
+    h, w = shape
+    share = rng.uniform(0.6, 0.85) if panned else rng.uniform(0.45, 0.9)
+    room = np.array([w - 1, h - 1]) * (1 - share)
+    rows, columns = np.nonzero(subject > 127)
+    middle = np.array([columns.mean() / w, rows.mean() / h]) if len(rows) else rng.random(2)
+    corner = np.clip((middle - share / 2) * (w, h) + rng.normal(0, 8, 2), 0, room)
+    rates, phases = rng.uniform(0.01, 0.1, 2) * (1, 0.5), rng.uniform(0, 7, 2)
+    shake = rng.choice([0, 1.5]) * rng.normal(0, 1, (max(_FRAMES.values()), 2))
+
+    def window(count: int) -> np.ndarray:
+        at = (
+            np.clip(room * (0.5 + 0.45 * np.sin(rates * count + phases)) + shake[count], 0, room)
+            if panned
+            else corner
+        )
+        return np.array([[share, 0, at[0]], [0, share, at[1]]])
+
+    return window
+
+
+def _retouched(
+    rng: np.random.Generator, shots: Iterator[Shot], shape: tuple[int, int], fixed: bool
+) -> Iterator[Shot]:
+    chosen = [
+        effect(rng, shape) for effect, chances in effects.CHANCES.items() if rng.random() < chances[not fixed]
+    ]
+    mirrored, tempo = rng.random() < 0.5, np.exp(rng.normal(0, 0.15))
+    for frame, labels, time in shots:
+        for effect in chosen:
+            frame = effect(frame, time)
+        if mirrored:
+            frame, labels = cv2.flip(frame, 1), cv2.flip(labels, 1)
+        yield frame, labels, time * tempo

@@ -1,0 +1,124 @@
+"""Fits the perceptrons to recorded samples, by weighted cross-entropy and Adam."""
+
+import itertools
+import math
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from streamseg.foreground.evidence import probability
+from streamseg.foreground.perceptron import Model, Perceptron
+
+from .recording import Samples
+
+_HIDDEN = {"motion": (20, 10), "context": (20, 10), "pixel": (16, 8), "object": (12,)}
+_STEPS = {"motion": 2500, "context": 2500, "pixel": 2500, "object": 1200}
+_BATCH, _RATE, _DECAY = 768, 0.01, 0.05
+_NOISE = {"motion": 0.15, "context": 0.15, "pixel": 0.05, "object": 0.3}
+"""Standard deviations of the cues by which they are jittered, so that no clip can be told by its values."""
+_RECALL = 1.3
+"""What moves counts this much more, because J and F are best at a threshold below a half."""
+_AGAIN = (
+    *("speed", "relative_speed", "motion_barrier", "motion_barrier_now", "gate", "own_gate", "inconstancy"),
+    *("outliers", "texture", "seen", "border", "colour_barrier", "rest", "parallax", "travel", "change"),
+    *("hue_change", "texture_change", "darker", "difference", "known", "smooth_change", "smooth_edge_gain"),
+)
+"""The first perceptron's cues that the second reads too."""
+
+
+def seed_model() -> Model:
+    """Where every fit starts: plain sums that find enough for a first recording."""
+    sums = (
+        ({"motion_barrier": 1.0, "gate": 3.0, "relative_speed": 2.0, "change": 8.0}, -7.5),
+        ({"motion": 0.6, "close": 0.7, "smooth_colour": 0.5}, 0.7),
+        ({"near_context": 1 / 16, "near_change": 0.03}, -10.5),
+        ({"odds": 1.0}, 0.0),
+    )
+    return Model(
+        *(Perceptron(tuple(each), (np.array([[*each.values(), bias]], np.float32),)) for each, bias in sums)
+    )
+
+
+def fit_model(takes: Sequence[Mapping[str, Samples]], without: Collection[str] = ()) -> Model:
+    """A model from the takes' samples, blind to the cues named in `without`."""
+    joined = {
+        kind: Samples.join([take[kind] for take in takes if kind in take])
+        for kind in ("superpixel", "pixel", "object")
+    }
+    names = joined["superpixel"].names
+    first, second = names.index("motion"), names.index("context")
+    inputs = {
+        "motion": names[:first],
+        "context": (*_AGAIN, *names[first:second]),
+        "pixel": joined["pixel"].names,
+        "object": joined["object"].names,
+    }
+    return Model(
+        *(
+            fit(
+                joined.get(stage, joined["superpixel"]),
+                [name for name in inputs[stage] if name not in without],
+                stage,
+            )
+            for stage in Model._fields
+        )
+    )
+
+
+def fit(samples: Samples, inputs: Sequence[str], stage: str) -> Perceptron:
+    """One perceptron. The same samples give the same weights."""
+    rng, steps = np.random.default_rng(0), _STEPS[stage]
+    cues = samples.cues[:, [samples.names.index(name) for name in inputs]].astype(np.float32, order="C")
+    mean, spread = cues[::7].mean(axis=0), cues[::7].std(axis=0) + np.float32(1e-2)
+    cues = (cues - mean) / spread
+    weights = samples.weights * (1 + (_RECALL - 1) * samples.truth)
+    # Half of a weight decides how often its sample is drawn, and half how much it then counts.
+    roots = np.sqrt(weights.astype(np.float64))
+    drawn = rng.permutation(
+        roots.cumsum().searchsorted((np.arange(steps * _BATCH) + 0.5) * (roots.sum() / steps / _BATCH))
+    )
+    factors = (roots / roots[drawn].mean() / _BATCH).astype(np.float32)
+    noise = rng.standard_normal((8 * _BATCH, len(inputs)), np.float32) * np.float32(_NOISE[stage])
+
+    sizes = (len(inputs), *_HIDDEN[stage], 1)
+    shapes = [(a + 1, b) for a, b in itertools.pairwise(sizes)]
+    values, gradient, momentum, variance = np.zeros((4, sum(map(math.prod, shapes))), np.float32)
+    layers, slopes = (_views(flat, shapes) for flat in (values, gradient))
+    for layer in layers:
+        layer[:-1] = rng.normal(0, len(layer) ** -0.5, layer[:-1].shape)
+    for step, rows in enumerate(drawn.reshape(steps, _BATCH)):
+        start = rng.integers(7 * _BATCH)
+        _backpropagate(
+            layers,
+            slopes,
+            cues.take(rows, axis=0) + noise[start : start + _BATCH],
+            samples.truth[rows],
+            factors[rows],
+        )
+        momentum += 0.1 * (gradient - momentum)
+        variance += max(0.01, 1 / (step + 1)) * (gradient**2 - variance)
+        rate = _RATE * (1 + math.cos(math.pi * step / steps)) / 2
+        values -= rate * (momentum / (np.sqrt(variance) + 1e-7) + _DECAY * values)
+    layers[0][:-1] /= spread[:, None]
+    layers[0][-1] -= mean @ layers[0][:-1]
+    return Perceptron(tuple(inputs), tuple(np.round(layer.T, 6).copy() for layer in layers))
+
+
+def _views(flat: np.ndarray, shapes: list[tuple[int, int]]) -> list[np.ndarray]:
+    parts = np.split(flat, np.cumsum([math.prod(shape) for shape in shapes[:-1]]))
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+def _backpropagate(
+    layers: list, slopes: list, cues: np.ndarray, truth: np.ndarray, weights: np.ndarray
+) -> None:
+    """Fill `slopes` with the gradient. A layer is (inputs + 1, outputs), with the bias in its last row."""
+    inputs = [cues]
+    for layer in layers[:-1]:
+        inputs.append(np.maximum(inputs[-1] @ layer[:-1] + layer[-1], 0))
+    odds = inputs[-1] @ layers[-1][:-1] + layers[-1][-1]
+    error = ((probability(odds[:, 0]) - truth) * weights)[:, None]
+    for layer, slope, values in zip(layers[::-1], slopes[::-1], inputs[::-1], strict=True):
+        slope[:-1], slope[-1] = values.T @ error, np.ones(len(error), np.float32) @ error
+        if values is not cues:
+            error = error @ layer[:-1].T * (values > 0)

@@ -1,0 +1,100 @@
+"""Where the picture lies on the background model, which keeps its own coordinates so that shake cannot blur it."""
+
+import cv2
+import numpy as np
+
+from ..._support.jit import kernel
+from ...geometry.camera import solve
+from .change import Planes
+
+_ALIGNED = 0.15
+"""Working pixels of drift that are not worth a warp."""
+
+
+class Registration:
+    """The homography from the picture's pixels to the model's."""
+
+    def __init__(self, shape: tuple[int, int]) -> None:
+        h, w = self._shape = shape
+        self._corners = np.array([[(0, 0), (w, 0), (0, h), (w, h)]], np.float64)
+        self._identity = np.arange(h * w, dtype=np.int32).reshape(shape)
+        self.reset()
+
+    def reset(self) -> None:
+        """Make the picture's coordinates the model's."""
+        self._matrix, self.drift = np.eye(3), 0.0
+
+    def follow(self, to_previous: np.ndarray) -> None:
+        """Add the camera's 3x3 step. `drift` becomes the furthest that a corner has moved, in pixels."""
+        self._matrix = self._matrix @ to_previous
+        self.drift = float(
+            np.abs(cv2.perspectiveTransform(self._corners, self._matrix) - self._corners).max()
+        )
+
+    @property
+    def aligned(self) -> bool:
+        """Whether both have the same coordinates."""
+        return self.drift <= _ALIGNED
+
+    def into_model(self, image: np.ndarray, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
+        """An (h, w) or (h, w, C) image in the model's coordinates."""
+        if self.aligned:
+            return image
+        size = self._shape[::-1]
+        return cv2.warpPerspective(image, self._matrix, size, None, interpolation, cv2.BORDER_REPLICATE)
+
+    def places(self) -> np.ndarray:
+        """int32 (h, w): the flat index of the model's pixel under each of the picture's; 0 beyond it."""
+        if self.aligned:
+            return self._identity
+        places = np.empty(self._shape, np.int32)
+        _project(self._matrix.astype(np.float32), places)
+        return places
+
+    def matrix(self) -> np.ndarray:
+        """float64 (3, 3)."""
+        return self._matrix
+
+    def refine(self, luma: np.ndarray, model: Planes, noise: float) -> None:
+        """One Lucas-Kanade step of an affine shift onto the model, so that the steps' errors do not add up."""
+        h, w = self._shape
+        system = np.zeros((6, 7))
+        _affine_equations(luma, model, noise, h, w, system)
+        solve(system, 0.01 * system[2, 2] + 1)
+        step = np.eye(3)
+        step[:2] += system[:, 6].reshape(2, 3) @ [[2 / w, 0, -1], [0, 2 / w, -h / w], [0, 0, 1]]
+        self._matrix = step @ self._matrix
+
+
+@kernel
+def _project(matrix: np.ndarray, places: np.ndarray) -> None:
+    h, w = places.shape
+    (a, b, c), (d, e, f), (g, i, j) = matrix[0], matrix[1], matrix[2]
+    for y in range(h):
+        row, at_y = places[y], np.float32(y)
+        for x in range(w):
+            at_x = np.float32(np.int32(x))
+            inverse = np.float32(1) / (g * at_x + i * at_y + j)
+            u = (a * at_x + b * at_y + c) * inverse + np.float32(0.5)
+            v = (d * at_x + e * at_y + f) * inverse + np.float32(0.5)
+            inside = (u >= 0) & (v >= 0) & (u < np.float32(w)) & (v < np.float32(h))
+            row[x] = np.int32(v) * np.int32(w) + np.int32(u) if inside else np.int32(0)
+
+
+@kernel
+def _affine_equations(
+    luma: np.ndarray, model: Planes, noise: float, h: int, w: int, system: np.ndarray
+) -> None:
+    row, mean = np.empty(7), model.mean[0]
+    for y in range(2, h - 2, 7):
+        for x in range(2 + y % 5, w - 2, 7):
+            i = y * w + x
+            error, variance = luma[i] - mean[i], model.luma_variance[i] + 4 * noise
+            weight = min(model.frames[i], 1.0) * variance / (variance + error * error / 4) ** 2
+            gx, gy = (mean[i + 1] - mean[i - 1]) / 2, (mean[i + w] - mean[i - w]) / 2
+            px, py = (2 * x - w) / w, (2 * y - h) / w
+            row[0], row[1], row[2], row[3], row[4], row[5] = gx * px, gx * py, gx, gy * px, gy * py, gy
+            row[6] = error
+            for a in range(6):
+                for b in range(7):
+                    system[a, b] += weight * row[a] * row[b]

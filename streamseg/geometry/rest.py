@@ -1,0 +1,68 @@
+"""Whether the camera is at rest, judged over a baseline long enough to show a creep of any speed."""
+
+import numpy as np
+
+from .._support.jit import kernel
+
+_BASELINE = 1.0
+"""Seconds after which the reference picture is renewed."""
+_SHIFT = 0.3
+"""Working pixels by which a corner may lie from its place in the reference, and still be in place."""
+_ENOUGH, _MOST = 0.25, 0.55
+"""Shares of the votes in place that mean rest: beside something slow, and whatever else moves."""
+_CREEP, _NONE = 0.25, 0.04
+"""Working pixels per frame of the fitted motion that may be a slow ship's, and that are noise."""
+
+
+class Rest:
+    """A state that changes only on evidence. A slow ship can hold most corners, yet the shore stays put."""
+
+    def __init__(self) -> None:
+        self._reference: np.ndarray | None = None
+        self._age = 0.0
+        self.at_rest = False
+
+    def update(
+        self,
+        grey: np.ndarray,
+        previous: np.ndarray,
+        points: np.ndarray,
+        votes: np.ndarray,
+        pace: float,
+        dt: float,
+    ) -> bool:
+        """Judge by (N, 2) corners with their `votes`, and the `pace` of the motion that most agree on."""
+        if self._reference is None:
+            self._reference, self._age = previous, 0.0
+        share = _in_place(grey, self._reference, points, votes) / (votes.sum() + 1e-9)
+        self._age += dt
+        # A young reference cannot show a creep, so it can keep the state but hardly begin it.
+        proven = self.at_rest or pace < _NONE or self._age > _BASELINE / 3
+        holds = share > _MOST or (share > _ENOUGH and pace < _CREEP)
+        self.at_rest = holds and proven and (pace < _CREEP or self.at_rest)
+        if not holds or self._age > _BASELINE:
+            self._reference, self._age = grey, 0.0
+        return self.at_rest
+
+
+@kernel
+def _in_place(grey: np.ndarray, reference: np.ndarray, points: np.ndarray, votes: np.ndarray) -> float:
+    """Sum the votes of corners whose 7x7 patch matches, but for its brightness, at a Lucas-Kanade shift near 0."""
+    total = 0.0
+    for i in range(len(points)):
+        at_x, at_y = int(points[i, 0]), int(points[i, 1])
+        xx = xy = yy = xt = yt = tt = sx = sy = st = np.float32(0)
+        for y in range(max(at_y - 3, 1), min(at_y + 4, grey.shape[0] - 1)):
+            for x in range(max(at_x - 3, 1), min(at_x + 4, grey.shape[1] - 1)):
+                gx = np.float32(0.5) * (np.float32(grey[y, x + 1]) - np.float32(grey[y, x - 1]))
+                gy = np.float32(0.5) * (np.float32(grey[y + 1, x]) - np.float32(grey[y - 1, x]))
+                gt = np.float32(grey[y, x]) - np.float32(reference[y, x])
+                xx, xy, yy = xx + gx * gx, xy + gx * gy, yy + gy * gy
+                xt, yt, tt = xt + gx * gt, yt + gy * gt, tt + gt * gt
+                sx, sy, st = sx + gx, sy + gy, st + gt
+        across, down = xt - sx * st / 49, yt - sy * st / 49
+        determinant = xx * yy - xy * xy + 1
+        u, v = (yy * across - xy * down) / determinant, (xx * down - xy * across) / determinant
+        if u * u + v * v < _SHIFT**2 and tt - st * st / 49 < 0.3 * (xx + yy):
+            total += votes[i]
+    return total
