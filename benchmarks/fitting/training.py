@@ -13,7 +13,9 @@ from .recording import Samples
 
 _HIDDEN = {"motion": (20, 10), "context": (20, 10), "pixel": (16, 8), "object": (12,)}
 _STEPS = {"motion": 2500, "context": 2500, "pixel": 2500, "object": 1200}
-_BATCH, _RATE, _DECAY = 768, 0.01, 0.05
+_BATCH, _RATE = 768, 0.01
+_DECAY = {"motion": 0.3, "context": 0.3, "pixel": 0.05, "object": 1.0}
+"""Weight decay. It spares the plain sum, so it draws a perceptron towards logistic regression."""
 _NOISE = {"motion": 0.15, "context": 0.15, "pixel": 0.05, "object": 0.3}
 """Standard deviations of the cues by which they are jittered, so that no clip can be told by its values."""
 _RECALL = 1.3
@@ -35,7 +37,7 @@ def seed_model() -> Model:
         ({"odds": 1.0}, 0.0),
     )
     return Model(
-        *(Perceptron(tuple(each), (np.array([[*each.values(), bias]], np.float32),)) for each, bias in sums)
+        *(Perceptron(tuple(each), (), np.array([[*each.values(), bias]], np.float32)) for each, bias in sums)
     )
 
 
@@ -81,11 +83,12 @@ def fit(samples: Samples, inputs: Sequence[str], stage: str) -> Perceptron:
     noise = rng.standard_normal((8 * _BATCH, len(inputs)), np.float32) * np.float32(_NOISE[stage])
 
     sizes = (len(inputs), *_HIDDEN[stage], 1)
-    shapes = [(a + 1, b) for a, b in itertools.pairwise(sizes)]
+    shapes = [(a + 1, b) for a, b in itertools.pairwise(sizes)] + [(len(inputs) + 1, 1)]
     values, gradient, momentum, variance = np.zeros((4, sum(map(math.prod, shapes))), np.float32)
     layers, slopes = (_views(flat, shapes) for flat in (values, gradient))
-    for layer in layers:
-        layer[:-1] = rng.normal(0, len(layer) ** -0.5, layer[:-1].shape)
+    decay = np.zeros_like(values)
+    for layer, rates in zip(layers[:-1], _views(decay, shapes), strict=False):
+        layer[:-1], rates[:-1] = rng.normal(0, len(layer) ** -0.5, layer[:-1].shape), _DECAY[stage]
     for step, rows in enumerate(drawn.reshape(steps, _BATCH)):
         start = rng.integers(7 * _BATCH)
         _backpropagate(
@@ -98,10 +101,12 @@ def fit(samples: Samples, inputs: Sequence[str], stage: str) -> Perceptron:
         momentum += 0.1 * (gradient - momentum)
         variance += max(0.01, 1 / (step + 1)) * (gradient**2 - variance)
         rate = _RATE * (1 + math.cos(math.pi * step / steps)) / 2
-        values -= rate * (momentum / (np.sqrt(variance) + 1e-7) + _DECAY * values)
-    layers[0][:-1] /= spread[:, None]
-    layers[0][-1] -= mean @ layers[0][:-1]
-    return Perceptron(tuple(inputs), tuple(np.round(layer.T, 6).copy() for layer in layers))
+        values -= rate * (momentum / (np.sqrt(variance) + 1e-7) + decay * values)
+    for first in (layers[0], layers[-1]):
+        first[:-1] /= spread[:, None]
+        first[-1] -= mean @ first[:-1]
+    *hidden, direct = (np.round(layer.T, 6).copy() for layer in layers)
+    return Perceptron(tuple(inputs), tuple(hidden), direct)
 
 
 def _views(flat: np.ndarray, shapes: list[tuple[int, int]]) -> list[np.ndarray]:
@@ -113,12 +118,14 @@ def _backpropagate(
     layers: list, slopes: list, cues: np.ndarray, truth: np.ndarray, weights: np.ndarray
 ) -> None:
     """Fill `slopes` with the gradient. A layer is (inputs + 1, outputs), with the bias in its last row."""
+    *layers, direct = layers
     inputs = [cues]
     for layer in layers[:-1]:
         inputs.append(np.maximum(inputs[-1] @ layer[:-1] + layer[-1], 0))
-    odds = inputs[-1] @ layers[-1][:-1] + layers[-1][-1]
+    odds = inputs[-1] @ layers[-1][:-1] + layers[-1][-1] + cues @ direct[:-1]
     error = ((probability(odds[:, 0]) - truth) * weights)[:, None]
-    for layer, slope, values in zip(layers[::-1], slopes[::-1], inputs[::-1], strict=True):
+    slopes[-1][:-1] = cues.T @ error
+    for layer, slope, values in zip(layers[::-1], slopes[-2::-1], inputs[::-1], strict=True):
         slope[:-1], slope[-1] = values.T @ error, np.ones(len(error), np.float32) @ error
         if values is not cues:
             error = error @ layer[:-1].T * (values > 0)

@@ -24,11 +24,16 @@ Cues = dict[str, np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Perceptron:
-    """Affine layers with a rectifier between each two. The last has one output."""
+    """Affine layers with a rectifier between each two. The last has one output.
+
+    A plain weighted sum of the cues is added to that, so the layers need only say where such a sum is wrong.
+    """
 
     inputs: tuple[str, ...]
     layers: tuple[np.ndarray, ...]
     """Each float32 (outputs, inputs + 1), with the bias in its last column."""
+    direct: np.ndarray
+    """float32 (1, inputs + 1): the plain sum's weights and bias."""
 
     def __call__(self, cues: Mapping[str, np.ndarray]) -> np.ndarray:
         """float32 (N,) log-odds."""
@@ -36,11 +41,10 @@ class Perceptron:
             values = np.array([cues[name] for name in self.inputs], np.float32)
         except KeyError as error:
             raise ConfigError(f"setting model: it reads the cue {error}, which is not measured") from None
+        odds = _layer(self.direct, values, rectified=False)
         for layer in self.layers:
-            outputs = np.empty((len(layer), values.shape[1]), np.float32)
-            _apply(layer, values, np.float32(-1e30 if layer is self.layers[-1] else 0), outputs)
-            values = outputs
-        return values[0]
+            values = _layer(layer, values, rectified=layer is not self.layers[-1])
+        return odds[0] + values[0] if self.layers else odds[0]
 
 
 class Model(NamedTuple):
@@ -80,12 +84,18 @@ def _parse(text: bytes) -> Model:
     return Model(*(_perceptron(**stages[name]) for name in Model._fields))
 
 
-def _perceptron(inputs: list[str], layers: list[Any]) -> Perceptron:
+def _perceptron(inputs: list[str], layers: list[Any], direct: list[Any]) -> Perceptron:
     arrays = tuple(np.array(layer, np.float32) for layer in layers)
     sizes = [len(inputs), *map(len, arrays[:-1]), 1]
-    if [array.shape for array in arrays] != [(b, a + 1) for a, b in itertools.pairwise(sizes)]:
+    if arrays and [array.shape for array in arrays] != [(b, a + 1) for a, b in itertools.pairwise(sizes)]:
         raise ValueError("the layers do not fit together")
-    return Perceptron(tuple(inputs), arrays)
+    return Perceptron(tuple(inputs), arrays, np.array(direct, np.float32).reshape(1, len(inputs) + 1))
+
+
+def _layer(weights: np.ndarray, values: np.ndarray, *, rectified: bool) -> np.ndarray:
+    outputs = np.empty((len(weights), values.shape[1]), np.float32)
+    _apply(weights, values, np.float32(0 if rectified else -1e30), outputs)
+    return outputs
 
 
 @kernel
