@@ -19,10 +19,12 @@ class Prepared:
     config: Config
 
     @classmethod
-    def from_frame(cls, frame: np.ndarray, config: Config, *, copy: bool, ahead: bool) -> "Prepared":
+    def from_frame(
+        cls, frame: np.ndarray, config: Config, *, copy: bool, ahead: bool, coarse: bool = False
+    ) -> "Prepared":
         frame = checked_frame(frame, copy=copy)
         picture = Picture.from_frame(frame, config.working_size)
         if not ahead:
             return cls(frame, picture, None, config)
         _ = picture.cornerness
-        return cls(frame, picture, Tiling.cut(picture, config), config)
+        return cls(frame, picture, Tiling.cut(picture, config, coarse=coarse), config)

@@ -13,6 +13,7 @@ from .clusters.result import Clusters
 from .events.result import Counts, Event
 from .foreground.evidence import LEVELS_PER_ODDS, probability
 from .geometry.result import Geometry
+from .objects.matting import matte
 from .objects.result import Foreground, MovingObject
 
 if TYPE_CHECKING:
@@ -103,6 +104,11 @@ class Result:
     def mask(self) -> np.ndarray:
         """bool (H, W): what moves now."""
         return self.foreground.mask
+
+    @cached_property
+    def alpha(self) -> np.ndarray:
+        """float32 (H, W) in 0..1: the mask with a soft edge that follows the picture."""
+        return matte(self.foreground.soft_mask, self.frame)
 
     @property
     def labels(self) -> np.ndarray:

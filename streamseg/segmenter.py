@@ -50,6 +50,8 @@ _WARM = 3
 """Frames of motion after which an empty mask means that nothing moves."""
 _LEAST_WATCHED = 0.01
 """With less of the picture watched than this, an empty mask promises nothing."""
+_SMOOTH = 8
+"""Frames for which an object must be followed to show that the stream is no time-lapse."""
 _SETTLED = 100
 """Frames after which the background model is mature, so that unchanged frames can be passed over."""
 
@@ -83,7 +85,7 @@ class Segmenter:
         self._masker: CueMasker | EnergyMasker | None = None
         self._evidence: Evidence | None = None
         self._frames_followed = 0
-        self._repeating = False
+        self._repeating = self._coarse = False
         self.reset()
 
     def configure(self, **settings: Any) -> None:
@@ -117,7 +119,7 @@ class Segmenter:
         Another thread may call this for the next frame while `update` runs. The array must stay unchanged.
         """
         return Prepared.from_frame(
-            self._depth.narrow(frame), self.config, copy=False, ahead=not self._repeating
+            self._depth.narrow(frame), self.config, copy=False, ahead=not self._repeating, coarse=self._coarse
         )
 
     def update(
@@ -164,7 +166,9 @@ class Segmenter:
         self._frames_followed += motion is not None
         self._lap("motion")
 
-        tiling = tiling or Tiling.cut(picture, config)
+        self._coarse = motion is not None and motion.at_rest and config.masking == "cues"
+        if tiling is None or tiling.coarse != self._coarse:
+            tiling = Tiling.cut(picture, config, coarse=self._coarse)
         superpixels = tiling.superpixels
         self._lap("superpixels")
 
@@ -178,7 +182,7 @@ class Segmenter:
 
         if config.masks and motion is not None:
             self._masker = masker = self._masker or self._new_masker(shape)
-            residuals = measure(superpixels, picture, step, motion)
+            residuals = measure(superpixels, picture, step, motion, geometry.cues)
             self._evidence = evidence = masker.update(picture, tiling, residuals, motion, config)
             self._lap("masks")
             foreground, verdict = self._objects.update(picture, superpixels, evidence, motion, config)
@@ -191,6 +195,8 @@ class Segmenter:
             odds = foreground.soft_mask
 
         status = self._status(motion, foreground)
+        if any(seen.moving and seen.age > _SMOOTH * dt for seen in foreground.sightings):
+            self._timeline.check_unit()
         if motion is not None:
             geometry = geometry.with_mask(foreground.soft_mask, known=status.known)
             ids = [seen.id for seen in foreground.sightings]

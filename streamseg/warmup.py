@@ -31,7 +31,7 @@ def warm_up(config: Config | None = None) -> None:
         frame = texture[:80, step : step + 112] // 2
         frame[24:56, 20 + 3 * step : 52 + 3 * step] = texture[64:, 128:] // (2, 2, 1)
         result = segmenter.update(frame)
-        _ = result.labels, result.objects, result.clusters.regions, result.clusters.summaries
+        _ = result.labels, result.alpha, result.objects, result.clusters.regions, result.clusters.summaries
     # Then the camera drives between a floor and a ceiling.
     x, y = np.meshgrid(np.arange(-55.5, 56, dtype=np.float32), np.arange(-39.5, 40, dtype=np.float32))
     depth = 1 / np.maximum(np.abs(y), 8)

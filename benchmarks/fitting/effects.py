@@ -17,9 +17,9 @@ def grey(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
 
 def dim(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
     """Night or fog: less contrast, and a sensor's noise."""
-    gain = rng.uniform(0.12, 0.6)
+    gain = np.exp(rng.uniform(np.log(0.07), np.log(0.7)))
     offset = rng.choice([0, 190 * (1 - gain)])
-    grains = cv2.GaussianBlur(rng.normal(0, rng.uniform(0.5, 4), (2 * shape[0], shape[1], 3)), (0, 0), 0.6)
+    grains = cv2.GaussianBlur(rng.normal(0, rng.uniform(0.3, 3), (2 * shape[0], shape[1], 3)), (0, 0), 0.6)
     grains = (grains + offset).astype(np.float32)
 
     def apply(frame: np.ndarray, _: float) -> np.ndarray:
@@ -39,7 +39,7 @@ def bands(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
 def pool(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
     """A soft pool of light, or a cloud's shadow, that crosses the picture."""
     y, x = np.mgrid[0 : 1 : shape[0] // 4 * 1j, 0 : 1 : shape[1] // 4 * 1j]
-    strength = rng.choice([rng.uniform(0.5, 3), -rng.uniform(0.2, 0.55)], p=(0.65, 0.35))
+    strength = rng.choice([rng.uniform(0.5, 4), -rng.uniform(0.2, 0.55)], p=(0.65, 0.35))
     width, height, power = rng.uniform(0.08, 0.35), rng.uniform(0.06, 0.3), rng.uniform(1, 2.5)
     row, speed, start = rng.uniform(0.3, 0.9), rng.uniform(0.1, 0.7), rng.uniform(0, 0.6)
     colour, glare = rng.uniform((0.6, 0.85, 1), 1.0001), max(strength, 0) * rng.choice([0, 25])
@@ -58,12 +58,13 @@ def pool(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
 def rain(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
     """Streaks or flakes, each in one frame only."""
     count, length, slant = rng.integers(3, 60), rng.uniform(0.01, 0.25) * shape[0], rng.normal(0, 0.3)
+    width = rng.uniform(0, 2.5)
 
     def apply(frame: np.ndarray, _: float) -> np.ndarray:
         streaks = np.zeros_like(frame)
         for x, y, size, level in rng.uniform((0, 0, 0.4, 40), (shape[1], shape[0], 1.3, 220), (count, 4)):
             end = round(x + slant * length * size), round(y + length * size)
-            cv2.line(streaks, (round(x), round(y)), end, (level,) * 3, 1 + (size > 1), cv2.LINE_AA)
+            cv2.line(streaks, (round(x), round(y)), end, (level,) * 3, 1 + int(width * size), cv2.LINE_AA)
         return cv2.add(frame, cv2.blur(streaks, (2, 2)))
 
     return apply
@@ -91,6 +92,12 @@ def _lit(frame: np.ndarray, gains: np.ndarray) -> np.ndarray:
     return cv2.multiply(frame, cv2.resize(gains, frame.shape[1::-1]), dtype=cv2.CV_8U)
 
 
-CHANCES = {pool: (0.2, 0.02), bands: (0.1, 0.03), caption: (0.1, 0.08), dim: (0.2, 0.15), rain: (0.12, 0.03)}
-CHANCES[grey] = (0.25, 0.25)
+CHANCES = {
+    dim: (0.25, 0.15),
+    pool: (0.22, 0.02),
+    bands: (0.1, 0.03),
+    caption: (0.1, 0.08),
+    rain: (0.14, 0.02),
+    grey: (0.25, 0.25),
+}
 """Each effect's chance in a take from a fixed camera, and from a moving one. They apply in this order."""

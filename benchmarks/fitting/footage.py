@@ -24,16 +24,25 @@ SETS = {
 SETS["camvid"] = 1.5
 """The weight of one clip of each set."""
 _SAME_SCENE = (
-    ("still/kitchen", "parallax/kitchen", "davis/bear", "davis/car-turn", "davis/hike", "cases/dark-bear"),
+    (
+        *(
+            "still/kitchen",
+            "parallax/kitchen",
+            "davis/bear",
+            "davis/car-turn",
+            "davis/hike",
+            "fixed/lighting",
+        ),
+        *("cases/dark-bear", "cases/fast-car", "cases/headlights", "cases/rain-ir"),
+    ),
     ("still/street", "parallax/street", "davis/lucia", "davis/stroller"),
     ("davis/mallard",),
     ("drive/kitti-0002", "drive/kt3d-011"),
     ("followed/uav-boat", "followed/uav-wakeboard"),
     ("fixed/highway", "cases/one-fps"),
     ("fixed/corridor", "cases/led-bands", "cases/tiff-stack"),
-    ("fixed/lighting", "cases/headlights", "cases/rain-ir", "cases/fast-car"),
 )
-"""Beginnings of the names of clips that share a place or a subject. So do names that differ in a final -1, -2."""
+"""How the names begin of clips that share a place or a subject. So do names that differ in a last -1, -2."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +109,16 @@ def deal(names: list[str], folds: int) -> dict[str, int]:
         taken = [fold for name, fold in dealt.items() if name.startswith(groups)]
         dealt |= dict.fromkeys(members, min(range(folds), key=taken.count))
     return dealt
+
+
+def cases(folds: dict[str, int]) -> dict[str, int]:
+    """The folds of the cases that were made from one of these clips."""
+    return {
+        name: folds[names[0]]
+        for names in _SAME_SCENE
+        for name in names
+        if name.startswith("cases/") and names[0] in folds
+    }
 
 
 def _labels(annotation: Annotation, shape: tuple[int, int]) -> np.ndarray:

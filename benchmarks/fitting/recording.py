@@ -38,12 +38,12 @@ class Samples(NamedTuple):
 
 
 class Recorder:
-    """Errors are weighed against the take's true area, as J and F weigh them. Hard cases are drawn more often."""
+    """Errors count against the union of truth and mask, as in J. Hard cases are drawn most."""
 
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng = rng
         self._parts: dict[str, list[tuple[Samples, np.ndarray]]] = {stage: [] for stage in _DRAWS}
-        self._true = self._scored = self._frames = 0.0
+        self._true = self._false = self._scored = self._frames = 0.0
 
     def add(self, segmenter: Segmenter, labels: np.ndarray) -> None:
         """Sample the frame that the Segmenter has just seen."""
@@ -57,6 +57,7 @@ class Recorder:
         true, whole = float(moving.sum()), float(scored.sum())
         self._true, self._scored, self._frames = self._true + true, self._scored + whole, self._frames + 1
 
+        self._false += float((scored - moving) @ (evidence.soft_mask.ravel() > 127))
         cues, count = evidence.cues, len(evidence.cues["motion"])
         sums = (np.bincount(owners.ravel()[::3], part[::3], count) * 3 for part in (moving, scored))
         self._draw("superpixel", cues, *sums, [probability(cues[stage]) for stage in ("motion", "context")])
@@ -77,7 +78,9 @@ class Recorder:
 
     def samples(self, weight: float) -> dict[str, Samples]:
         """The take's samples, whose weights are `weight` times their mean cost in a frame."""
-        area = (self._true + self._scored * (_SMALLEST if self._true else _EMPTY)) / max(self._frames, 1)
+        area = (self._true + self._false + self._scored * (_SMALLEST if self._true else _EMPTY)) / max(
+            self._frames, 1
+        )
         found = {}
         for stage, parts in self._parts.items():
             if parts and len((joined := Samples.join([part for part, _ in parts])).truth):

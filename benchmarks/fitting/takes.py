@@ -1,4 +1,4 @@
-"""A take is a stretch of a clip, or a generated scene, changed at random so that the fit cannot lean on it."""
+"""A take is a stretch of a clip, or a generated scene, changed at random."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -30,7 +30,9 @@ def filmed(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
     stride = int(rng.integers(5, 25)) if fixed and len(frames) > 250 and rng.random() < 0.15 else stride
     stride *= -1 if rng.random() < (0.1 if footage.fps < 16 else 0.3) else 1
     labelled = labels[:, ::4, ::4, 1].any(axis=(1, 2))
-    indices = np.arange(rng.choice(np.flatnonzero(labelled)) % abs(stride), len(frames), abs(stride))[:: np.sign(stride)]
+    indices = np.arange(rng.choice(np.flatnonzero(labelled)) % abs(stride), len(frames), abs(stride))[
+        :: np.sign(stride)
+    ]
     scored = np.flatnonzero(labelled[indices])
     length = _FRAMES[fixed]
     first = int(rng.integers(max(scored[0] - length // 3, 0), max(scored[-1] - length, scored[0] - 5, 0) + 1))

@@ -12,6 +12,7 @@ from pydantic import ValidationError, field_validator
 from ..errors import ConfigError
 from . import clusters, energy, masks, shared, zones
 from .file import from_home, read_settings
+from .migration import migrate
 
 PRESETS = ("default", "fast", "paper")
 _POLYGONS = (
@@ -32,13 +33,13 @@ class Config(
     preset: str = "default"
     """The preset that the other values started from."""
 
-    @field_validator("ignore_mask", mode="before")
+    @field_validator("ignore_mask", "model", mode="before")
     @classmethod
     def _as_path(cls, path: Any) -> Path | None:
         if path is None:
             return None
         if not isinstance(path, str | os.PathLike) or str(path).strip() in ("", "."):
-            raise ValueError("it takes the path of an image; leave it out to have none")
+            raise ValueError("it takes the path of a file; leave it out to have none")
         if re.search(r"[\x00-\x1f\x7f]", str(path)):
             raise ValueError("the path holds a control character; write / in place of each backslash")
         return from_home(path).absolute()  # It is read again after each change, perhaps from another folder.
@@ -62,7 +63,7 @@ def load_config(
         values = {}
     else:
         raise ConfigError(f"config must be a Config or the path of a TOML file, not {type(config).__name__}")
-    values |= settings if preset is None else {**settings, "preset": preset}
+    values = migrate(values) | migrate(settings if preset is None else {**settings, "preset": preset})
     name = values.setdefault("preset", "default")
     if not isinstance(name, str) or name not in PRESETS:
         raise ConfigError(f"unknown preset {reprlib.repr(name)}: choose {', '.join(PRESETS)}")

@@ -14,7 +14,7 @@ _EXAMPLES = r"""values are written like 0.6, false, "fast" or 'C:\masks\door.png
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """The file's values, unchecked. A relative `ignore_mask` counts from the file's folder."""
+    """The file's values, unchecked. A relative `ignore_mask` or `model` counts from the file's folder."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(_LONGEST + 1)
@@ -30,8 +30,9 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise ConfigError(f"config {path} nests brackets too deeply") from None
     except ValueError as error:
         raise ConfigError(f"config {path} is not valid TOML: {_explain(str(error), text)}") from None
-    if isinstance(mask := values.get("ignore_mask"), str) and mask.strip():
-        values["ignore_mask"] = path.parent / from_home(mask)
+    for key in ("ignore_mask", "model"):
+        if isinstance(name := values.get(key), str) and name.strip():
+            values[key] = path.parent / from_home(name)
     return values
 
 

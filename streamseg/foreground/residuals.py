@@ -11,6 +11,7 @@ from ..motion.matches import read_at
 from ..motion.warping import Warp, warp
 from ..superpixels.graph import Superpixels
 from .aperture import unmeasurable
+from .perceptron import Cues
 
 _GATE_MARGIN, _GATE_SOFTNESS = 1.0, 3.0
 """In colour levels summed over channels: by how much the flow must fit better than the camera's motion."""
@@ -43,9 +44,13 @@ class Residuals:
     """Where the pixels were, by the flow or the camera's field, whichever fits better."""
     shift: np.ndarray
     """float32 (K, 2): the better of those two steps."""
+    rigidity: Cues
+    """The cues of `geometry.rigidity`, or none unless the camera travels."""
 
 
-def measure(superpixels: Superpixels, picture: Picture, step: np.ndarray, motion: Motion) -> Residuals:
+def measure(
+    superpixels: Superpixels, picture: Picture, step: np.ndarray, motion: Motion, rigidity: Cues
+) -> Residuals:
     """Warp the previous frame by the flow and by the camera's field, and compare both with this one."""
     count = len(superpixels)
     field = motion.camera.at(superpixels.centre).astype(np.float32)
@@ -82,6 +87,7 @@ def measure(superpixels: Superpixels, picture: Picture, step: np.ndarray, motion
         inside,
         origin,
         np.where((origin.flow_error < origin.field_error)[:, None], step, field),
+        rigidity,
     )
 
 

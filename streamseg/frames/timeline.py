@@ -1,5 +1,6 @@
 """The time of each frame, and whether a frame only repeats the one before it."""
 
+import logging
 import math
 import reprlib
 from numbers import Real
@@ -18,6 +19,9 @@ _NOISE = 6
 """Grey levels by which no 3x3 mean changes while nothing happens."""
 _SHORTEST_STEP, _LONGEST_STEP = 1e-4, 3600.0
 """Steps are held within these seconds, so that rates stay finite."""
+_UNITS = {"milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
+_VIDEO_STEPS = 1 / 250, 1 / 2
+"""Seconds between the frames of ordinary video."""
 
 
 class Timeline:
@@ -29,7 +33,8 @@ class Timeline:
         self.elapsed = 0.0
         """Seconds since the last frame that was not a repeat."""
         self._fps, self._usual = fps, _bounded(1 / fps)
-        self._stamped = False
+        self._stamped = self._warned = False
+        self._given_step = 0.0
         self._grey: np.ndarray | None = None
         self._change = (0.0, 0.0)
 
@@ -43,6 +48,7 @@ class Timeline:
             timestamp = self.timestamp + self._usual if self._stamped else self.index / self._fps
         step = float(timestamp) - self.timestamp
         if self.index and step > 0:
+            self._given_step = step
             step = _bounded(step)
             self._usual = (
                 step if self.index == 1 else self._usual + 0.2 * (min(step, 2 * self._usual) - self._usual)
@@ -70,6 +76,19 @@ class Timeline:
                 return True
         self._grey, self._change = grey, (mean, peak)
         return False
+
+    def check_unit(self) -> None:
+        """Call this when things move smoothly. It warns once if the steps are too long for that."""
+        for unit, factor in _UNITS.items():
+            if not self._warned and _VIDEO_STEPS[0] < self._given_step / factor < _VIDEO_STEPS[1]:
+                self._warned = True
+                logging.getLogger("streamseg").warning(
+                    "Frames are %g seconds apart, yet things move smoothly. If the timestamps are in %s, "
+                    "divide them by %.0f: velocities, ages and hold_time count in seconds.",
+                    self._given_step,
+                    unit,
+                    factor,
+                )
 
     def take_step(self) -> float:
         """The seconds that this frame's motion spans."""

@@ -93,7 +93,7 @@ class MotionEstimator:
         steps[: len(matches.steps)] = matches.steps
         votes, (weights, scenery) = np.empty(cells), np.empty((2, len(matches.steps)))
         _weigh_matches(points, steps, matches.quality, moving, watched, votes, weights, scenery)
-        camera = fit_camera(points, steps, votes, picture.grey.shape, rested=self._rest.at_rest)
+        camera = fit_camera(points, steps, votes, picture.grey.shape, rested=self._rest.settled)
         pace, corner_votes = float(np.abs(camera.coefficients[:3]).max()), votes[: len(weights)]
         at_rest = self._rest.update(picture.grey, grey, matches.points, corner_votes, pace, dt) or blind
         if at_rest:
@@ -102,9 +102,11 @@ class MotionEstimator:
         if not at_rest and share < _DOUBT and _correlation(picture.grey, grey, homography) < _SAME_SCENE:
             self.cut = followed and len(matches.quality) > len(matches.blanks) / 4
             return self._lose()
-        if (overlays := self._overlays.update(picture.grey, homography, moving)) is not None:
+        if not at_rest and (overlays := self._overlays.update(picture.grey, homography, moving)) is not None:
             watched = watched & ~overlays
             weights *= matches.read(watched)
+        elif at_rest:
+            self._overlays = Overlays()
         parallax = fit_parallax(camera, matches.points, matches.steps, weights * (not at_rest), scenery)
         self._travelling = bool(parallax.travel)
         seen = None if watched.all() else watched
@@ -118,7 +120,7 @@ class MotionEstimator:
 
 
 def _mostly_unchanged(grey: np.ndarray, previous: np.ndarray) -> bool:
-    """Whether two thirds of the picture differ by under a grey level and a half, once noise is averaged out."""
+    """Whether two thirds of the picture differ by a grey level at most, once noise is averaged out."""
     now, before = (cv2.blur(image, (9, 9))[4::8, 4::8] for image in (grey, previous))
     return bool((cv2.absdiff(now, before) < 2).mean() > 2 / 3)
 

@@ -6,10 +6,12 @@ from .._support.jit import kernel
 
 _BASELINE = 1.0
 """Seconds after which the reference picture is renewed."""
-_SHIFT = 0.3
+_SHIFT = 0.4
 """Working pixels by which a corner may lie from its place in the reference, and still be in place."""
 _ENOUGH, _MOST = 0.25, 0.55
 """Shares of the votes in place that mean rest: beside something slow, and whatever else moves."""
+_ALL, _SPREAD = 0.9, 0.25
+"""Unless that share is in place, those that are must lie this many picture sizes from their mean."""
 _CREEP, _NONE = 0.25, 0.04
 """Working pixels per frame of the fitted motion that may be a slow ship's, and that are noise."""
 
@@ -19,7 +21,7 @@ class Rest:
 
     def __init__(self) -> None:
         self._reference: np.ndarray | None = None
-        self._age = 0.0
+        self._age = self._rested = 0.0
         self.at_rest = False
 
     def update(
@@ -34,7 +36,11 @@ class Rest:
         """Judge by (N, 2) corners with their `votes`, and the `pace` of the motion that most agree on."""
         if self._reference is None:
             self._reference, self._age = previous, 0.0
-        share = _in_place(grey, self._reference, points, votes) / (votes.sum() + 1e-9)
+        kept = votes.copy()
+        _keep_in_place(grey, self._reference, points, kept)
+        share = kept.sum() / (votes.sum() + 1e-9)
+        if share < _ALL and _spread(points, kept) < _SPREAD * grey.size**0.5:
+            share = 0.0  # They are on one thing, which the camera may be following.
         self._age += dt
         # A young reference cannot show a creep, so it can keep the state but hardly begin it.
         proven = self.at_rest or pace < _NONE or self._age > _BASELINE / 3
@@ -42,13 +48,24 @@ class Rest:
         self.at_rest = holds and proven and (pace < _CREEP or self.at_rest)
         if not holds or self._age > _BASELINE:
             self._reference, self._age = grey, 0.0
+        self._rested = self._rested + dt if self.at_rest else 0.0
         return self.at_rest
+
+    @property
+    def settled(self) -> bool:
+        """Whether it has been at rest for long enough to be taken for a fixed camera."""
+        return self._rested > _BASELINE / 3
+
+
+def _spread(points: np.ndarray, weights: np.ndarray) -> float:
+    """The weighted RMS distance of (N, 2) points from their mean."""
+    weights = weights / (weights.sum() + 1e-9)
+    return float(weights @ ((points - weights @ points) ** 2).sum(axis=1)) ** 0.5
 
 
 @kernel
-def _in_place(grey: np.ndarray, reference: np.ndarray, points: np.ndarray, votes: np.ndarray) -> float:
-    """Sum the votes of corners whose 7x7 patch matches, but for its brightness, at a Lucas-Kanade shift near 0."""
-    total = 0.0
+def _keep_in_place(grey: np.ndarray, reference: np.ndarray, points: np.ndarray, votes: np.ndarray) -> None:
+    """Keep the votes of corners whose 7x7 patch matches, but for its brightness, at a shift near 0."""
     for i in range(len(points)):
         at_x, at_y = int(points[i, 0]), int(points[i, 1])
         xx = xy = yy = xt = yt = tt = sx = sy = st = np.float32(0)
@@ -63,6 +80,4 @@ def _in_place(grey: np.ndarray, reference: np.ndarray, points: np.ndarray, votes
         across, down = xt - sx * st / 49, yt - sy * st / 49
         determinant = xx * yy - xy * xy + 1
         u, v = (yy * across - xy * down) / determinant, (xx * down - xy * across) / determinant
-        if u * u + v * v < _SHIFT**2 and tt - st * st / 49 < 0.3 * (xx + yy):
-            total += votes[i]
-    return total
+        votes[i] *= u * u + v * v < _SHIFT**2 and tt - st * st / 49 < 0.3 * (xx + yy)

@@ -53,6 +53,9 @@ class GeometryEstimator:
         self, picture: Picture, superpixels: Superpixels, step: np.ndarray, motion: Motion
     ) -> Geometry:
         """`step` is float32 (K, 2): each superpixel's mean flow."""
+        if motion.at_rest:
+            self._egomotion, self._history = EgomotionFilter(), None
+            return Geometry(ground=self._remembered(motion), closing=math.nan if motion.blind else 0.0)
         egomotion = self._egomotion.update(motion)
         if egomotion is None or not egomotion.travel:
             self._history = None

@@ -8,6 +8,8 @@ import numpy as np
 _PATCH = 8
 _SMALLEST = 32
 """The shortest side, in pixels, on which the search is run."""
+_UNCHANGED = 1
+"""Grey levels. Where no 3x3 mean difference is larger, the flow is 0 and is not searched for."""
 
 
 class OpticalFlow:
@@ -40,10 +42,27 @@ class OpticalFlow:
             guess = np.zeros((*now.shape, 2), np.float32)
         else:
             guess = self._last[0] * np.float32(min(dt / self._last[1], 8))
-        flow = self._search.calc(now, before, guess)
+        flow = np.zeros_like(guess)
+        if (box := _changed_box(now, before)) is not None:
+            flow[box] = self._search.calc(*(np.ascontiguousarray(each[box]) for each in (now, before, guess)))
         self._last = flow, dt
         return cv2.resize(cv2.transform(flow, np.diag([w / half[0], h / half[1]])), (w, h))
 
     def forget(self) -> None:
         """Drop the last steps, as after a cut."""
         self._last = None
+
+
+def _changed_box(now: np.ndarray, before: np.ndarray) -> tuple[slice, slice] | None:
+    """The rows and columns around all that differs, a patch wider on each side."""
+    changed = cv2.compare(cv2.blur(cv2.absdiff(now, before), (3, 3)), _UNCHANGED, cv2.CMP_GT)
+    left, top, width, height = cv2.boundingRect(changed)
+    if not width:
+        return None
+    return _span(top, height, now.shape[0]), _span(left, width, now.shape[1])
+
+
+def _span(start: int, length: int, limit: int) -> slice:
+    wide = min(max(length + 2 * _PATCH, _SMALLEST), limit)
+    first = min(max(start - (wide - length) // 2, 0), limit - wide)
+    return slice(first, first + wide)

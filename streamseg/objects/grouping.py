@@ -47,7 +47,7 @@ def alike(first: complex, second: complex) -> bool:
 
 
 def gap(part: Region, whole: Region) -> float:
-    """The distance between their boxes, over the side of a square of the whole's area. Overlap is negative."""
+    """The distance between their boxes, over the root of the whole's area. Overlap is negative."""
     a, b = part.box, whole.box
     return max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3]) / whole.area**0.5
 

@@ -84,7 +84,7 @@ def _collect(
     soft_mask: np.ndarray,
     table: np.ndarray,
 ) -> None:
-    """Fill in each superpixel's masked pixels and largest blob, and from column 4 its sums of x, y and level."""
+    """Fill in each superpixel's masked area and largest blob, and from column 4 sums of x, y and level."""
     flat, levels = blobs.reshape(-1), soft_mask.reshape(-1)
     for i in range(len(flat)):
         if levels[i] > 127:

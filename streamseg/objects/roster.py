@@ -69,9 +69,9 @@ class Roster:
         ):
             if track in mains and not belongs_with(region, mains[track]):
                 track = None
-            if not (track and track.id):
-                if found := _returning(region, [each for each in hidden if each.id or not track], dt):
-                    hidden.remove(track := found)
+            candidates = [] if track and track.id else [each for each in hidden if each.id or not track]
+            if found := _returning(region, candidates, dt):
+                hidden.remove(track := found)
             if not (track and (track.id or track.parted or track.frames > 2)):
                 large = (
                     each
@@ -126,12 +126,8 @@ def _returning(region: Region, hidden: list[Track], dt: float) -> Track | None:
     """The unclaimed track that this region most likely is, if any is near enough and resembles it."""
     best, least = None, 1.0
     for track in hidden:
-        if (
-            track.absent
-        ):  # It was last seen by its trailing edge, and is first seen again by its leading edge.
-            ahead = track.radius * track.cruise / (abs(track.cruise) + 1)
-        else:
-            ahead = track.velocity * dt
+        # A hidden thing was last seen by its trailing edge, and is first seen again by its leading edge.
+        ahead = track.radius * track.cruise / (abs(track.cruise) + 1) if track.absent else track.velocity * dt
         # Between the frames of a slow stream, a thing can move several times its length.
         reach = (2.5 + 15 * min(dt, LONGEST_STEP)) * track.radius + 0.5 * abs(track.cruise) * track.absent
         cost = abs(region.centre - track.region.centre - ahead) / reach

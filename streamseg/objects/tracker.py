@@ -29,7 +29,7 @@ _HYSTERESIS = 1.0
 _SENSITIVITY_RANGE = 3.0
 """Log-odds by which that bar falls from the least to the greatest sensitivity."""
 _DOUBT, _DOUBTFUL_SIZE = 1.5, 0.003
-"""A track within these log-odds of the bar, and with this share of the picture, leaves the status uncertain."""
+"""A track this near the bar, and with this share of the picture, leaves the status uncertain."""
 _MIN_ACTIVITY = 0.06
 """A region moves if this share of it is active."""
 _CREEP = 0.004
@@ -37,7 +37,7 @@ _CREEP = 0.004
 _ARRIVED_WAY, _ARRIVED_SECONDS, _ARRIVED_ODDS = 0.7, 1.0, 1.0
 """An object with these log-odds has arrived once it has come that many radii, or moved for that long."""
 _GHOST = -0.06
-"""A standing region with less `outline_gain` has its outline in the background model and not in the picture."""
+"""A standing region with less `outline_gain` has its outline in the background model, not the picture."""
 _PAUSE = 0.2
 """Seconds without motion after which an object is no longer said to move."""
 _RELEASED, _IGNORED, _TRACKED, _ACCEPTED, _ARRIVED = range(5)

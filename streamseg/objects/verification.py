@@ -12,18 +12,18 @@ from .pieces import Pieces
 from .track import Track
 
 _OF_SUPERPIXELS = (
-    *("motion", "context", "speed", "drift", "motion_barrier", "straightness", "jerk", "gate", "flow_gain"),
-    *("inconstancy", "outliers", "corners", "nearer", "followed", "border", "colour_barrier", "look"),
+    *("motion", "context", "speed", "motion_barrier", "straightness", "jerk", "gate", "flow_gain", "look"),
+    *("outliers", "nearer", "border", "rest", "parallax", "change", "texture_change", "usual_change"),
     *(
-        "rest",
-        "parallax",
-        "travel",
-        "change",
-        "hue_change",
-        "texture_change",
-        "difference",
-        "restless",
-        "known",
+        "across",
+        "behind",
+        "sunken",
+        "clearance",
+        "ground_slide",
+        "floating",
+        "ground",
+        "driving",
+        "translation",
     ),
 )
 NAMES = (*_OF_SUPERPIXELS, "odds", "inherited", "outline_gain")

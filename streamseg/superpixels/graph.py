@@ -67,7 +67,7 @@ class Superpixels:
         return (sums[:, :-1] / sums[:, -1:]).reshape(len(self), *image.shape[2:])
 
     def texture(self, grey: np.ndarray) -> np.ndarray:
-        """float32 (K,): the mean of |dI/dx| + |dI/dy| in grey levels per pixel, from a quarter of the pixels."""
+        """float32 (K,): the mean of |dI/dx| + |dI/dy| in grey levels, from a quarter of the pixels."""
         sums = np.zeros((2, len(self)), np.float32)
         _sum_gradients(self.labels, grey, sums)
         return sums[0] / (sums[1] + np.float32(1e-3))
@@ -80,8 +80,8 @@ class Superpixels:
 
 
 def look_up(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    """`table[indices]` for a float32 table and int32 indices, which NumPy would first widen and check."""
-    image = np.empty(indices.shape, np.float32)
+    """`table[indices]` for int32 indices, which NumPy would first widen and check."""
+    image = np.empty(indices.shape, table.dtype)
     _paint(indices.reshape(-1), np.ascontiguousarray(table), image.reshape(-1))
     return image
 

@@ -10,6 +10,8 @@ from .graph import Superpixels
 from .slic import slic, weighted_lab
 from .smoothing import Smoother, edge_weights, lab_edge_weights
 
+_FEWEST = 300
+
 
 @dataclass(frozen=True, eq=False)
 class Tiling:
@@ -19,12 +21,17 @@ class Tiling:
     """float32 (3, h, w): the picture in weighted L'ab."""
     superpixels: Superpixels
     smooth: Smoother
+    coarse: bool
 
     @classmethod
-    def cut(cls, picture: Picture, config: Config) -> "Tiling":
+    def cut(cls, picture: Picture, config: Config, *, coarse: bool = False) -> "Tiling":
+        """`coarse` superpixels suffice under a camera at rest, where the background model draws the edges."""
+        wanted = (
+            max(config.superpixels // 2, min(config.superpixels, _FEWEST)) if coarse else config.superpixels
+        )
         lab = weighted_lab(picture.bgr, config.lightness_weight)
-        labels, count = slic(lab, config.superpixels, config.compactness, config.slic_rounds)
+        labels, count = slic(lab, wanted, config.compactness, config.slic_rounds)
         superpixels = Superpixels.from_labels(labels, count, lab, picture.bgr)
         weigh = lab_edge_weights if config.smoothing_colours == "lab" else edge_weights
         weights = weigh(superpixels, config.smoothing_contrast)
-        return cls(lab, superpixels, Smoother(superpixels, weights, config.smoothing_reach))
+        return cls(lab, superpixels, Smoother(superpixels, weights, config.smoothing_reach), coarse)

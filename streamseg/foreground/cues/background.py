@@ -9,21 +9,21 @@ from ..._support.jit import kernel
 from ..._support.lanes import add_four
 from ...geometry.estimator import Motion
 from ...motion.warping import pull
-from ...superpixels.graph import Superpixels
+from ...superpixels.graph import Superpixels, look_up
 from ..perceptron import Cues
 from . import change
 from .light import STEP, Light
-from .registration import Registration
+from .registration import Registration, shift_planes
 from .samples import Samples
 
 _MEMORY = 8.0
 """Seconds over which the model forgets."""
-_SLACK = 0.03
-"""The view may drift by this share of its width before the model is resampled, which blurs it."""
+_SLACK = 0.035
+"""The view may turn or zoom by this share of its width before the model is resampled, which blurs it."""
 _KEPT_ON_RESAMPLING = 0.85
 """Share of its frames that a resampled model keeps, so that it relearns faster than it blurs."""
-_NOISE_FLOOR = 1.5
-"""The variance, in squared grey levels, that even a perfectly steady picture is allowed."""
+_NOISE_FLOOR = 0.25
+"""Even a steady picture is allowed this share of its texture as noise, from 0.5 to 1.3 grey levels."""
 _POSITION_ERROR = {True: 0.1, False: 0.35}
 """Pixels by which an edge may be misplaced, under a camera at rest and under a moving one."""
 _UPSET = 0.45
@@ -66,23 +66,27 @@ class Background:
         """0..1: for how long the view has stayed the same."""
         return self._samples.filled
 
-    def compare(self, bgr: np.ndarray, motion: Motion, dt: float) -> Comparison:
-        """Follow the camera and the light, and compare the uint8 (h, w, 3) picture with the model."""
+    def compare(self, bgr: np.ndarray, motion: Motion, texture: float, dt: float) -> Comparison:
+        """Follow the camera and the light, and compare the uint8 (h, w, 3) picture with the model.
+
+        `texture` is its mean gradient in grey levels per pixel.
+        """
         h, w, _ = bgr.shape
         if not self._count:
             self._start(motion.previous)
         self._count += 1
         registration, model = self._registration, self._model
-        registration.follow(motion.homography)
+        if any(shift := registration.follow(motion.homography)):
+            self._shift(*shift)
         if not registration.drift <= _SLACK * w or (motion.at_rest and registration.drift > 1):
             self._resample()
         previous, usable = self._view, (self._shield[_SAMPLE] < 64) & (self._planes[-1][_SAMPLE] > 0.9)
         self._look(registration.into_model(bgr), usable, dt)
         view = self._view
-        self._measure_noise(np.abs(view[0][_SAMPLE] - previous[0][_SAMPLE]))
+        self._measure_noise(np.abs(view[0][_SAMPLE] - previous[0][_SAMPLE]), texture)
         self._nearest = self._samples.distance(self._rounded).reshape(2, -1)
         self._cues = np.zeros((3, h * w), np.uint32)
-        contrast = float(view[0][_SAMPLE].std()) + 4
+        contrast = 0.4 * float(view[0][_SAMPLE].std()) + 3 * texture + 1
         levels = map(np.float32, (self._noise, _POSITION_ERROR[motion.at_rest] ** 2, contrast))
         change.compare(_flat(view), _flat(previous), model, self._nearest, *levels, w, self._cues)
         images = self._cues.view(np.uint8).reshape(3, h, w, 4)
@@ -92,7 +96,7 @@ class Background:
         changed = np.count_nonzero(usable & (images[0, ..., 0][_SAMPLE] > 120)) / usable.size
         if changed - self._changed > _UPSET:
             self._start(bgr)
-            return self.compare(bgr, replace(motion, homography=np.eye(3)), dt)
+            return self.compare(bgr, replace(motion, homography=np.eye(3)), texture, dt)
         self._changed = changed
         places = registration.places()
         if not motion.at_rest or self._count % 8 == 0:
@@ -104,10 +108,14 @@ class Background:
 
         The model starts again where `forget` is set.
         """
-        into_model = self._registration.into_model
-        self._shield, inner = (into_model(image, cv2.INTER_NEAREST) for image in (shield, inner))
+        if not self._registration.aligned:
+            places = self._registration.places(inverse=True)
+            shield.flat[0], inner.flat[0] = 254, 0  # Little is learnt of what lies beyond the picture.
+            shield, inner = look_up(shield.ravel(), places), look_up(inner.ravel(), places)
+            forget = None if forget is None else look_up(forget.ravel(), places)
+        self._shield = shield
         if forget is not None:
-            gone = into_model(forget, cv2.INTER_NEAREST) > 0
+            gone = forget > 0
             self._planes[-1][gone] = self._shield[gone] = 0
         levels = map(np.float32, (self._noise, _MEMORY / dt, dt))
         images = self._nearest, self._cues, self._shield.reshape(-1), inner.reshape(-1)
@@ -149,10 +157,24 @@ class Background:
             axis=(1, 2)
         ) - self._tint * dt / _MEMORY
 
-    def _measure_noise(self, differences: np.ndarray) -> None:
+    def _measure_noise(self, differences: np.ndarray, texture: float) -> None:
         """A third of the differences between frames are below 0.6 of a Gaussian noise's deviation."""
         low = float(np.partition(differences, differences.size // 3, axis=None)[differences.size // 3])
-        self._noise += max(1 / self._count, 0.1) * ((low / 0.6) ** 2 + _NOISE_FLOOR - self._noise)
+        floor = min(max(_NOISE_FLOOR * texture, 0.5), 1.3) ** 2
+        self._noise += max(1 / self._count, 0.1) * ((low / 0.6) ** 2 + floor - self._noise)
+
+    def _shift(self, x: int, y: int) -> None:
+        for planes in (self._planes, self._view, self._shield):
+            shift_planes(planes, x, y)
+        self._samples.shift(x, y)
+        h, w = self._shield.shape
+        for new in (
+            np.s_[:, : max(-y, 0)],
+            np.s_[:, h - max(y, 0) :],
+            np.s_[..., : max(-x, 0)],
+            np.s_[..., w - max(x, 0) :],
+        ):
+            self._planes[new] = self._view[new] = 0
 
     def _resample(self) -> None:
         matrix = self._registration.matrix()

@@ -38,7 +38,7 @@ class ContextCues:
         moving: np.ndarray,
         memory: Memory,
     ) -> Cues:
-        """This frame's cues, from (K,) `moving`, the first perceptron's probability, and the colour `bins`."""
+        """This frame's cues. (K,) `moving` is the first perceptron's probability."""
         before = memory["belief"].copy()
         short, long = memory.mean("moving", moving, 0.3), memory.mean("long_moving", moving, 1.2)
         lately = (moving + short + long) / 3

@@ -25,10 +25,17 @@ _STANDING = 4.0
 _SURE = 128 + 2 * LEVELS_PER_ODDS
 _SHIELD = 250
 """Of 255: how far a region that has not yet arrived keeps the background model from learning."""
+_SUSPICION = (
+    np.minimum(640 * probability((np.arange(256) - 128) / LEVELS_PER_ODDS) - 12, 240).clip(0).astype(np.uint8)
+)
+"""The shield for each level of the superpixels' soft mask."""
 _MARGIN = np.ones((5, 5), np.uint8)
 """Widens that shield."""
 _LONGEST_STEP = 0.25
 """Seconds. A background is learnt from frames, so a slow stream counts as four a second."""
+_RIGIDITY = ("across", "behind", "nearer", "ground", "floating", "clearance", "sunken")
+_RIGIDITY_MEMORY = 0.25
+"""Seconds over which those cues of `geometry.rigidity` are averaged."""
 _SMOOTHED = ("change", "novelty", "hue_change", "texture_change", "edge_gain", "difference", "restless")
 
 
@@ -39,7 +46,7 @@ class CueMasker:
         self._model = model
         self._background, self._memory = Background(shape), Memory(shape)
         self._motion_cues, self._context_cues = MotionCues(), ContextCues()
-        self._before = np.zeros(shape, np.uint8)
+        self._before = self._suspected = np.zeros(shape, np.uint8)
 
     def update(
         self, picture: Picture, tiling: Tiling, residuals: Residuals, motion: Motion, config: Config
@@ -50,10 +57,12 @@ class CueMasker:
         watched = True if motion.watched is None else read_at(motion.watched, superpixels.centre)
         memory.advance(superpixels.labels, residuals.origin, motion.dt)
         texture = superpixels.texture(picture.grey)
-        comparison = self._background.compare(picture.bgr, motion, min(motion.dt, _LONGEST_STEP))
+        comparison = self._background.compare(
+            picture.bgr, motion, float(texture.mean()), min(motion.dt, _LONGEST_STEP)
+        )
 
         cues = self._motion_cues.update(superpixels, residuals, texture, smooth, motion, memory)
-        cues |= self._change_cues(tiling, comparison)
+        cues |= self._change_cues(tiling, comparison, residuals.rigidity)
         cues["motion"] = model.motion(cues) + eagerness
 
         bins, palette = colour_bins(tiling.lab, config.lightness_weight), self._context_cues.palette
@@ -68,7 +77,10 @@ class CueMasker:
         soft_mask, pixels, own = pixel_cues(
             superpixels, *odds, residuals.shift, bins, palette.odds, self._before, comparison
         )
-        own["maturity"] = np.full(len(pixels), 255 * self._background.maturity, np.uint8)
+        own |= {
+            name: np.full(len(pixels), 255 * cues[name][0], np.uint8) for name in ("rest", "usual_change")
+        }
+        self._suspected = cv2.LUT(soft_mask, _SUSPICION)
         singles = model.pixel(own) + (own["standing"] > 250) * np.float32(_STANDING) + eagerness / 3
         soft_mask.ravel()[pixels] = np.clip(singles * LEVELS_PER_ODDS + 128, 0, 255)
         return Evidence(soft_mask, residuals, cues, pixels, own)
@@ -85,12 +97,20 @@ class CueMasker:
             released = ignored if released is None else released | ignored
         covered = arrived | tracked & np.uint8(_SHIELD)
         inner = (arrived | tracked & np.uint8(128)) * (evidence.soft_mask > _SURE)
-        self._background.learn(cv2.dilate(covered, _MARGIN), inner, released, min(motion.dt, _LONGEST_STEP))
+        # Were only the mask shielded, the model would learn the parts that it missed, and confirm it.
+        suspected = cv2.max(covered, self._suspected * (evidence.soft_mask < 128))
+        self._background.learn(cv2.dilate(suspected, _MARGIN), inner, released, min(motion.dt, _LONGEST_STEP))
 
-    def _change_cues(self, tiling: Tiling, comparison: Comparison) -> Cues:
+    def _change_cues(self, tiling: Tiling, comparison: Comparison, rigidity: Cues) -> Cues:
         cues = comparison.means(tiling.superpixels)
         cues["lasting_change"] = self._memory.mean("change", cues["change"], 0.4)
-        names = (*_SMOOTHED, "lasting_change")
+        blank = np.zeros_like(cues["change"])
+        cues |= {
+            name: self._memory.mean(name, rigidity.get(name, blank), _RIGIDITY_MEMORY)
+            for name in (*_RIGIDITY, "height", "misfit")
+        }
+        cues |= {"driving": rigidity.get("driving", blank), "translation": rigidity.get("travel", blank)}
+        names = (*_SMOOTHED, "lasting_change", *_RIGIDITY)
         smoothed = tiling.smooth([cues[name] for name in names])
         cues |= {f"smooth_{name}": values for name, values in zip(names, smoothed, strict=True)}
         # Where the model fits the whole picture badly, a change says little.

@@ -120,7 +120,7 @@ class MotionCues:
             "outliers": mean["outliers"] / (mean["corners"] + 0.02),
             "corners": np.sqrt(mean["corners"]),
             "texture": mean["texture"],
-            "nearer": nearer(mean["u"], mean["v"], shear * (1 - y / h), 4 * floor),
+            "ground_slide": ground_slide(mean["u"], mean["v"], shear * (1 - y / h), 4 * floor),
             "followed": followed(residuals, 20 * floor),
             "seen": memory.mean("seen", residuals.inside, _MEDIUM),
             "border": np.exp(-16 * margin),
@@ -140,7 +140,7 @@ def parallax(motion: Motion) -> float:
 
 
 def inconstancy(mismatch: np.ndarray, texture: np.ndarray, usual: float) -> np.ndarray:
-    """e / (e + texture + usual e), for the colour error e along the flow. Spray and smoke change their look."""
+    """e / (e + texture + usual e), for the colour error e along the flow. Spray and smoke score high."""
     return mismatch / (mismatch + texture + usual)
 
 
@@ -149,7 +149,7 @@ def flow_gain(mismatch: np.ndarray, disturbance: np.ndarray) -> np.ndarray:
     return (disturbance - mismatch) / (disturbance + mismatch + 3)
 
 
-def nearer(u: np.ndarray, v: np.ndarray, ground: np.ndarray, floor: float) -> np.ndarray:
+def ground_slide(u: np.ndarray, v: np.ndarray, ground: np.ndarray, floor: float) -> np.ndarray:
     """The share of r that a near, still thing could have: it slides as the nearest ground does, or slower."""
     whole = np.hypot(u, v)
     rest = np.hypot(u - np.clip(u, np.minimum(ground, 0), np.maximum(ground, 0)), v)

@@ -1,4 +1,4 @@
-"""Where the picture lies on the background model, which keeps its own coordinates so that shake cannot blur it."""
+"""Where the picture lies on the background model. That has its own coordinates, so shake cannot blur it."""
 
 import cv2
 import numpy as np
@@ -7,6 +7,7 @@ from ..._support.jit import kernel
 from ...geometry.camera import solve
 from .change import Planes
 
+_LEAST_SHIFT = 4
 _ALIGNED = 0.15
 """Working pixels of drift that are not worth a warp."""
 
@@ -24,31 +25,40 @@ class Registration:
         """Make the picture's coordinates the model's."""
         self._matrix, self.drift = np.eye(3), 0.0
 
-    def follow(self, to_previous: np.ndarray) -> None:
-        """Add the camera's 3x3 step. `drift` becomes the furthest that a corner has moved, in pixels."""
-        self._matrix = self._matrix @ to_previous
-        self.drift = float(
-            np.abs(cv2.perspectiveTransform(self._corners, self._matrix) - self._corners).max()
-        )
+    def follow(self, to_previous: np.ndarray) -> tuple[int, int]:
+        """Add the camera's 3x3 step. Return the whole pixels (x, y) by which the model must now be shifted.
+
+        A pan is followed by such shifts, which do not blur. `drift` becomes the furthest that a corner of
+        the picture then lies from the model's, in pixels.
+        """
+        matrix = self._matrix @ to_previous
+        offsets = cv2.perspectiveTransform(self._corners, matrix)[0] - self._corners[0]
+        shift = np.rint(offsets.mean(axis=0))
+        shift *= _LEAST_SHIFT <= np.abs(shift).max() < min(self._shape) / 2
+        self._matrix = np.array([[1, 0, -shift[0]], [0, 1, -shift[1]], [0, 0, 1]]) @ matrix
+        self.drift = float(np.abs(offsets - shift).max())
+        return int(shift[0]), int(shift[1])
 
     @property
     def aligned(self) -> bool:
         """Whether both have the same coordinates."""
         return self.drift <= _ALIGNED
 
-    def into_model(self, image: np.ndarray, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
-        """An (h, w) or (h, w, C) image in the model's coordinates."""
+    def into_model(self, bgr: np.ndarray) -> np.ndarray:
+        """The picture in the model's coordinates."""
         if self.aligned:
-            return image
-        size = self._shape[::-1]
-        return cv2.warpPerspective(image, self._matrix, size, None, interpolation, cv2.BORDER_REPLICATE)
+            return bgr
+        return cv2.warpPerspective(bgr, self._matrix, self._shape[::-1], borderMode=cv2.BORDER_REPLICATE)
 
-    def places(self) -> np.ndarray:
-        """int32 (h, w): the flat index of the model's pixel under each of the picture's; 0 beyond it."""
+    def places(self, *, inverse: bool = False) -> np.ndarray:
+        """int32 (h, w): the flat index of the model's pixel under each of the picture's, or the `inverse`.
+
+        It is 0 where there is none.
+        """
         if self.aligned:
             return self._identity
         places = np.empty(self._shape, np.int32)
-        _project(self._matrix.astype(np.float32), places)
+        _project((cv2.invert(self._matrix)[1] if inverse else self._matrix).astype(np.float32), places)
         return places
 
     def matrix(self) -> np.ndarray:
@@ -56,7 +66,7 @@ class Registration:
         return self._matrix
 
     def refine(self, luma: np.ndarray, model: Planes, noise: float) -> None:
-        """One Lucas-Kanade step of an affine shift onto the model, so that the steps' errors do not add up."""
+        """One Lucas-Kanade step of an affine shift onto the model, so that errors do not add up."""
         h, w = self._shape
         system = np.zeros((6, 7))
         _affine_equations(luma, model, noise, h, w, system)
@@ -64,6 +74,15 @@ class Registration:
         step = np.eye(3)
         step[:2] += system[:, 6].reshape(2, 3) @ [[2 / w, 0, -1], [0, 2 / w, -h / w], [0, 0, 1]]
         self._matrix = step @ self._matrix
+
+
+def shift_planes(planes: np.ndarray, x: int, y: int) -> None:
+    """Move (..., h, w) planes in place, so that pixel (x, y) comes to (0, 0). What comes in is arbitrary."""
+    flat, by = planes.reshape(-1), y * planes.shape[-1] + x
+    if by > 0:
+        flat[:-by] = flat[by:]
+    elif by < 0:
+        flat[-by:] = flat[:by]
 
 
 @kernel
