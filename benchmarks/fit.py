@@ -28,6 +28,8 @@ _WARM_UP = (0.12, 0.2)
 """Shares of the takes in the first rounds, whose only use is a model good enough to record with."""
 _GENERATED, _GENERATED_WEIGHT = 14, 0.5
 """Takes of generated scenes for each fold in a round, and the weight of each."""
+_FROZEN, _FROZEN_WEIGHT = 4, 0.8
+"""One clip in this many also lends a picture as a fixed camera's view; and the weight of that take."""
 _SHRUNKEN = 0.22
 """The share of the takes that are run at the working size of `fast`."""
 
@@ -41,6 +43,7 @@ class Take:
     clip: Footage | None
     """None for a generated scene."""
     donors: tuple[Footage, ...]
+    frozen: bool
 
 
 def run_take(take: Take) -> Recorded:
@@ -50,6 +53,8 @@ def run_take(take: Take) -> Recorded:
     with threadpool_limits(1):
         if take.clip is None:
             return record(takes.generated(rng), config, _GENERATED_WEIGHT, rng)
+        if take.frozen:
+            return record(takes.frozen(rng, take.clip, take.donors), config, _FROZEN_WEIGHT, rng)
         return record(takes.filmed(rng, take.clip, take.donors), config, footage.SETS[take.clip.group], rng)
 
 
@@ -61,9 +66,12 @@ def write_model(job: tuple[list[Recorded], list[str], Path]) -> None:
 def plan(clips: list[Footage], model: Path, seed: tuple[int, int], share: float) -> list[Take]:
     """One round's takes for one fold's model."""
     donors = tuple(clip for clip in clips if clip.group == "davis")
-    sources = [*clips, *[None] * _GENERATED]
+    sources = [(clip, False) for clip in (*clips, *[None] * _GENERATED)]
+    sources += [(clip, True) for clip in clips[seed[0] % _FROZEN :: _FROZEN]]
     chosen = np.random.default_rng(seed).permutation(len(sources))[: max(round(share * len(sources)), 2)]
-    return [Take((*seed, int(index)), model, sources[index], donors) for index in chosen]
+    return [
+        Take((*seed, int(index)), model, sources[index][0], donors, sources[index][1]) for index in chosen
+    ]
 
 
 def fit(arguments: argparse.Namespace) -> None:

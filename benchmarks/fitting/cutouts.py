@@ -10,7 +10,7 @@ class Cutout:
     """Moves along a path of its own. Under a fixed camera it may wait at first, stop, and cast a shadow."""
 
     def __init__(
-        self, rng: np.random.Generator, donor: Footage, shape: tuple[int, int], *, fixed: bool
+        self, rng: np.random.Generator, donor: Footage, shape: tuple[int, int], *, fixed: bool, steps: int
     ) -> None:
         self._frames, self._labels, self._shape = donor.frames, donor.labels, shape
         self._index = int(rng.integers(1, len(self._frames) - 1))
@@ -28,14 +28,15 @@ class Cutout:
         self._shadow = rng.uniform(0.25, 0.6) * (rng.random() < 0.5)
         self._slant = rng.normal(0, 0.8), rng.uniform(0.15, 0.5) * rng.choice([-1, 1])
         self._rigid = rng.random() < 0.3 or speed < 0.6
-        self._scale = self._count = 0
+        self._steps, self._scale, self._count = steps, 0.0, 0
 
     def paste(self, frame: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The next frame and its labels, with the subject on them."""
         h, w = self._shape
         moved = self._count >= self._start
         if moved and self._count not in self._pause:
-            self._advance()
+            for _ in range(self._steps):
+                self._advance()
         self._count += 1
         mask = np.ascontiguousarray(self._labels[self._index, ..., 0])
         moments = cv2.moments(mask)

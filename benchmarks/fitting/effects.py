@@ -18,9 +18,50 @@ def grey(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
 def dim(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
     """Night or fog: less contrast, and a sensor's noise."""
     gain = np.exp(rng.uniform(np.log(0.07), np.log(0.7)))
-    offset = rng.choice([0, 190 * (1 - gain)])
-    grains = cv2.GaussianBlur(rng.normal(0, rng.uniform(0.3, 3), (2 * shape[0], shape[1], 3)), (0, 0), 0.6)
-    grains = (grains + offset).astype(np.float32)
+    return noise(rng, shape, gain, rng.choice([0, 190 * (1 - gain)]))
+
+
+def ripple(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
+    """Water or leaves: a part of the picture sways, and may glitter."""
+    h, w = shape
+    grid = np.dstack(np.meshgrid(np.arange(w), np.arange(h))).astype(np.float32)
+    patch = np.clip(3 * cv2.resize(rng.normal(0, 1, (3, rng.choice([1, 4]))), (w, h)), 0, 1).astype(
+        np.float32
+    )
+    cell = np.exp(rng.uniform(np.log(3), np.log(40))) * np.array([1, rng.uniform(1, 4)])
+    waves = rng.normal(0, 1, (4, round(h / cell[0]) + 2, round(w / cell[1]) + 2, 3)).astype(np.float32)
+    waves *= np.float32([*[rng.uniform(0.3, 2)] * 2, rng.choice([0, rng.uniform(0.02, 0.15)])])
+    rates = np.exp(rng.uniform(np.log(2), np.log(25))) * rng.uniform(0.6, 1.4, 4)
+
+    def apply(frame: np.ndarray, time: float) -> np.ndarray:
+        field = np.tensordot(np.sin(rates * time + np.arange(4)).astype(np.float32), waves, 1)
+        u, v, glitter = (cv2.resize(part, (w, h)) * patch for part in cv2.split(field))
+        swayed = cv2.remap(frame, grid + cv2.merge([u, v]), None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+        return cv2.multiply(swayed, cv2.merge([1 + glitter] * 3), dtype=cv2.CV_8U)
+
+    return apply
+
+
+def cloud(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
+    """The sun goes in and comes out, which changes the bright parts most."""
+    depth, rate, phase = rng.uniform(0.15, 0.55), rng.uniform(0.5, 3), rng.uniform(0, 7)
+    levels, knee, tint = (
+        np.arange(256.0)[:, None, None],
+        rng.uniform(0, 140),
+        rng.uniform((0.6, 0.9, 1), 1.0001),
+    )
+
+    def apply(frame: np.ndarray, time: float) -> np.ndarray:
+        shade = depth * np.clip(0.5 + 2 * math.sin(rate * time + phase), 0, 1) * tint
+        return cv2.LUT(frame, np.rint(levels - shade * np.maximum(levels - knee, 0)).astype(np.uint8))
+
+    return apply
+
+
+def noise(rng: np.random.Generator, shape: tuple[int, int], gain: float = 1, offset: float = 0) -> Effect:
+    """A sensor's noise, after a change of contrast."""
+    grains = rng.standard_normal((2 * shape[0], shape[1], 3), np.float32) * np.float32(rng.uniform(0.3, 3))
+    grains = cv2.GaussianBlur(grains, (0, 0), 0.6) + np.float32(offset)
 
     def apply(frame: np.ndarray, _: float) -> np.ndarray:
         top = rng.integers(shape[0])
@@ -94,6 +135,7 @@ def _lit(frame: np.ndarray, gains: np.ndarray) -> np.ndarray:
 
 CHANCES = {
     dim: (0.25, 0.15),
+    cloud: (0.15, 0.02),
     pool: (0.22, 0.02),
     bands: (0.1, 0.03),
     caption: (0.1, 0.08),

@@ -14,7 +14,7 @@ from .footage import Footage
 
 Shot = tuple[np.ndarray, np.ndarray, float]
 """A frame, its labels as in Footage, and its time."""
-_FRAMES = {True: 150, False: 50}
+_FRAMES = {True: 130, False: 50}
 """The length of a take from a fixed camera, whose background model must mature, and from a moving one."""
 _SHAPES = ("ball", "box", "bus", "balloon", "person")
 _TEXTURES = (None, None, "astronaut", "suit", "cat", "coffee", "rocket", "tissue", "brick", "gravel")
@@ -27,7 +27,7 @@ def filmed(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
     panned = fixed and rng.random() < 0.3
     fixed &= not panned
     stride = int(rng.choice([1, 2, 3], p=(0.65, 0.28, 0.07))) if footage.fps > 20 and len(frames) > 45 else 1
-    stride = int(rng.integers(5, 25)) if fixed and len(frames) > 250 and rng.random() < 0.15 else stride
+    stride = int(rng.integers(5, 30)) if fixed and len(frames) > 250 and rng.random() < 0.25 else stride
     stride *= -1 if rng.random() < (0.1 if footage.fps < 16 else 0.3) else 1
     labelled = labels[:, ::4, ::4, 1].any(axis=(1, 2))
     indices = np.arange(rng.choice(np.flatnonzero(labelled)) % abs(stride), len(frames), abs(stride))[
@@ -39,11 +39,8 @@ def filmed(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
     indices = indices[first : scored[-1] + 1][:length]
     h, w = shape = frames.shape[1:3]
     window = _window(rng, shape, labels[indices[len(indices) // 2], ..., 0], panned, group)
-    pasted = {"fixed": 0.55, "still": 0.4, "davis": 0.12}.get(group, 0) * bool(donors) > rng.random()
-    cutouts = [
-        Cutout(rng, donors[rng.integers(len(donors))], shape, fixed=fixed)
-        for _ in range(pasted * rng.integers(1, 3))
-    ]
+    pasted = rng.random() < {"fixed": 0.4, "still": 0.3, "davis": 0.12}.get(group, 0)
+    cutouts = _cutouts(rng, donors, shape, pasted * rng.integers(1, 3), fixed=fixed, steps=abs(stride))
 
     def shots() -> Iterator[Shot]:
         for count, index in enumerate(indices):
@@ -59,7 +56,40 @@ def filmed(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
                 frame, label = cutout.paste(frame, label)
             yield frame, label, count * abs(stride) / footage.fps
 
-    return _retouched(rng, shots(), shape, fixed)
+    return _retouched(rng, shots(), shape, fixed=fixed, slow=abs(stride) > footage.fps / 5)
+
+
+def frozen(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]) -> Iterator[Shot]:
+    """One picture of a clip as a fixed camera's view, through which the `donors`' subjects move."""
+    picture = np.array(footage.frames[rng.integers(len(footage.frames))])
+    shape = picture.shape[:2]
+    empty = np.dstack([np.zeros(shape, np.uint8), np.full(shape, 255, np.uint8)])
+    fps = rng.choice([1, 4, 12, 25], p=(0.15, 0.1, 0.3, 0.45))
+    cutouts = _cutouts(rng, donors, shape, rng.integers(0, 4), fixed=True, steps=max(round(15 / fps), 1))
+    ripple = effects.ripple(rng, shape) if rng.random() < 0.45 else lambda frame, _: frame
+    noise = effects.noise(rng, shape)
+
+    def shots() -> Iterator[Shot]:
+        for count in range(min(25 + 5 * fps, 100)):
+            frame, label = ripple(picture, count / fps), empty
+            for cutout in cutouts:
+                frame, label = cutout.paste(frame, label)
+            yield noise(frame, 0), label, count / fps
+
+    return _retouched(rng, shots(), shape, fixed=True, slow=fps < 5)
+
+
+def _cutouts(
+    rng: np.random.Generator,
+    donors: Sequence[Footage],
+    shape: tuple[int, int],
+    count: int,
+    *,
+    fixed: bool,
+    steps: int,
+) -> list[Cutout]:
+    chosen = rng.integers(len(donors), size=count) if donors else []
+    return [Cutout(rng, donors[index], shape, fixed=fixed, steps=steps) for index in chosen]
 
 
 def generated(rng: np.random.Generator) -> Iterator[Shot]:
@@ -81,7 +111,7 @@ def generated(rng: np.random.Generator) -> Iterator[Shot]:
             scored = ~np.isin(shot.labels, waiting)
             yield shot.frame, np.dstack([shot.mask & scored, scored]) * np.uint8(255), shot.timestamp
 
-    return _retouched(rng, shots(), (240, 426), fixed)
+    return _retouched(rng, shots(), (240, 426), fixed=fixed)
 
 
 def _thing(rng: np.random.Generator, fixed: bool) -> Thing:
@@ -142,11 +172,16 @@ def _window(
 
 
 def _retouched(
-    rng: np.random.Generator, shots: Iterator[Shot], shape: tuple[int, int], fixed: bool
+    rng: np.random.Generator,
+    shots: Iterator[Shot],
+    shape: tuple[int, int],
+    *,
+    fixed: bool,
+    slow: bool = False,
 ) -> Iterator[Shot]:
-    chosen = [
-        effect(rng, shape) for effect, chances in effects.CHANCES.items() if rng.random() < chances[not fixed]
-    ]
+    """A `slow` take has no rain, which only its brevity tells from a thing."""
+    drawn = [effect for effect, chances in effects.CHANCES.items() if rng.random() < chances[not fixed]]
+    chosen = [effect(rng, shape) for effect in drawn if not (slow and effect is effects.rain)]
     mirrored, tempo = rng.random() < 0.5, np.exp(rng.normal(0, 0.15))
     for frame, labels, time in shots:
         for effect in chosen:

@@ -35,6 +35,8 @@ _AGAIN = (
         "ground",
         "smooth_nearer",
         "usual_change",
+        "interval",
+        "restless",
     ),
 )
 """The first perceptron's cues that the second reads too."""

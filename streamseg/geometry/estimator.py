@@ -93,9 +93,10 @@ class MotionEstimator:
         steps[: len(matches.steps)] = matches.steps
         votes, (weights, scenery) = np.empty(cells), np.empty((2, len(matches.steps)))
         _weigh_matches(points, steps, matches.quality, moving, watched, votes, weights, scenery)
+        self._rest.discount(grey, matches, votes)
         camera = fit_camera(points, steps, votes, picture.grey.shape, rested=self._rest.settled)
         pace, corner_votes = float(np.abs(camera.coefficients[:3]).max()), votes[: len(weights)]
-        at_rest = self._rest.update(picture.grey, grey, matches.points, corner_votes, pace, dt) or blind
+        at_rest = self._rest.update(picture.grey, grey, matches, corner_votes, pace, dt) or blind
         if at_rest:
             camera = Camera(camera.shape, np.zeros((6, 2)))
         homography = camera.homography()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._support.jit import kernel
+from ..motion.matches import Matches
 
 _BASELINE = 1.0
 """Seconds after which the reference picture is renewed."""
@@ -24,22 +25,33 @@ class Rest:
         self._age = self._rested = 0.0
         self.at_rest = False
 
+    def discount(self, previous: np.ndarray, matches: Matches, votes: np.ndarray) -> None:
+        """Under a fixed camera, lower the `votes` of moving corners that were not in place a frame ago.
+
+        They have come into the scene. When the camera moves, it is the scene's own corners that set off.
+        """
+        if self.settled and self._reference is not None:
+            moving = np.flatnonzero(np.hypot(*matches.steps.T) > _CREEP)
+            origins = matches.points[moving] + matches.steps[moving]
+            votes[moving] *= 0.05 + _in_place(previous, self._reference, origins + 0.5)
+
     def update(
         self,
         grey: np.ndarray,
         previous: np.ndarray,
-        points: np.ndarray,
+        matches: Matches,
         votes: np.ndarray,
         pace: float,
         dt: float,
     ) -> bool:
-        """Judge by (N, 2) corners with their `votes`, and the `pace` of the motion that most agree on."""
+        """Judge by the corners with their `votes`, and by the `pace` of the motion that most agree on."""
         if self._reference is None:
             self._reference, self._age = previous, 0.0
-        kept = votes.copy()
-        _keep_in_place(grey, self._reference, points, kept)
+        points, kept = matches.points, votes.copy()
+        doubted = np.flatnonzero(np.hypot(*matches.steps.T) >= _NONE * self.settled)
+        kept[doubted] *= _in_place(grey, self._reference, points[doubted])
         share = kept.sum() / (votes.sum() + 1e-9)
-        if share < _ALL and _spread(points, kept) < _SPREAD * grey.size**0.5:
+        if not self.settled and share < _ALL and _spread(points, kept) < _SPREAD * grey.size**0.5:
             share = 0.0  # They are on one thing, which the camera may be following.
         self._age += dt
         # A young reference cannot show a creep, so it can keep the state but hardly begin it.
@@ -64,8 +76,9 @@ def _spread(points: np.ndarray, weights: np.ndarray) -> float:
 
 
 @kernel
-def _keep_in_place(grey: np.ndarray, reference: np.ndarray, points: np.ndarray, votes: np.ndarray) -> None:
-    """Keep the votes of corners whose 7x7 patch matches, but for its brightness, at a shift near 0."""
+def _in_place(grey: np.ndarray, reference: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """bool (N,): whether each point's 7x7 patch matches, but for its brightness, at a shift near 0."""
+    found = np.empty(len(points), np.bool_)
     for i in range(len(points)):
         at_x, at_y = int(points[i, 0]), int(points[i, 1])
         xx = xy = yy = xt = yt = tt = sx = sy = st = np.float32(0)
@@ -80,4 +93,5 @@ def _keep_in_place(grey: np.ndarray, reference: np.ndarray, points: np.ndarray, 
         across, down = xt - sx * st / 49, yt - sy * st / 49
         determinant = xx * yy - xy * xy + 1
         u, v = (yy * across - xy * down) / determinant, (xx * down - xy * across) / determinant
-        votes[i] *= u * u + v * v < _SHIFT**2 and tt - st * st / 49 < 0.3 * (xx + yy)
+        found[i] = u * u + v * v < _SHIFT**2 and tt - st * st / 49 < 0.3 * (xx + yy)
+    return found

@@ -24,8 +24,8 @@ class Track:
     age: float = 0.0
     frames: int = 0
     """Frames in which it was on the mask."""
-    active: float = 0.0
-    """Seconds of those in which it was seen to move, counted in steps of up to LONGEST_STEP."""
+    clear: float = 0.0
+    """Seconds of those in which it clearly moved, counted in steps of up to LONGEST_STEP."""
     absent: float = 0.0
     """Seconds since it was last on the mask, counted in the same way."""
     doubted: float = 0.0
@@ -89,7 +89,6 @@ class Track:
         """Take in this frame's cues, unless it has arrived and stopped, which is no evidence against it."""
         step = min(dt, LONGEST_STEP)
         self.idle, self.idle_frames = (0.0, 0) if moving else (self.idle + dt, self.idle_frames + 1)
-        self.active += step * moving
         if moving or not self.arrived:
             self._weight = self._weight * math.exp(-step / _EVIDENCE_MEMORY) + 1
             self.cues = self.cues + (cues - self.cues) / self._weight

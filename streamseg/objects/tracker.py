@@ -34,10 +34,12 @@ _MIN_ACTIVITY = 0.06
 """A region moves if this share of it is active."""
 _CREEP = 0.004
 """So it does if it drifts by this many picture sizes a second."""
-_ARRIVED_WAY, _ARRIVED_SECONDS, _ARRIVED_ODDS = 0.7, 1.0, 1.0
-"""An object with these log-odds has arrived once it has come that many radii, or moved for that long."""
-_GHOST = -0.06
-"""A standing region with less `outline_gain` has its outline in the background model, not the picture."""
+_ARRIVED_WAY, _ARRIVED_ODDS = 0.7, 1.5
+"""An object has arrived once it has come that many radii, and has moved with these log-odds for _CLEAR."""
+_CLEAR, _CLEAR_IN_PLACE = 0.4, 1.0
+"""Seconds. Under a camera at rest the longer time is enough alone, as for someone who fidgets."""
+_HELD = 3.0
+"""The hysteresis of an object that has arrived and stands."""
 _PAUSE = 0.2
 """Seconds without motion after which an object is no longer said to move."""
 _RELEASED, _IGNORED, _TRACKED, _ACCEPTED, _ARRIVED = range(5)
@@ -119,29 +121,29 @@ class ObjectTracker:
             track.see(region, dt)
             creeps = abs(track.drift) > _CREEP * pixels**0.5 < 2 * abs(track.scene_velocity)
             track.note(cues, dt, moving=share > _MIN_ACTIVITY or creeps)
-            track.arrived &= not (track.idle > _PAUSE and cues[-1] < _GHOST)
         odds = np.full(len(groups), 2 * _SENSITIVITY_RANGE)
         if self._verifier is not None:
             self.cues = verification.track_cues(self.present, now, pixels)
             odds = self._verifier(self.cues)
         bar = _SENSITIVITY_RANGE * (0.5 - config.sensitivity)
         for track, value in zip(self.present, odds.tolist(), strict=True):
-            self._judge(track, value, bar, dt, config.hold_time)
+            self._judge(track, value, bar, motion, config.hold_time)
             close = value > bar - _DOUBT and not _expired(track, config.hold_time)
             self.doubtful |= close and track.region.area > _DOUBTFUL_SIZE * pixels
 
-    def _judge(self, track: Track, odds: float, bar: float, dt: float, hold_time: float) -> None:
+    def _judge(self, track: Track, odds: float, bar: float, motion: Motion, hold_time: float) -> None:
         """Decide whether the track is on the mask, has an id, and has arrived."""
-        if not (track.arrived and track.idle and track.accepted):
-            track.odds = odds
-        track.accepted = track.odds > bar - _HYSTERESIS * track.accepted and not _expired(track, hold_time)
+        dt, held = motion.dt, track.arrived and track.idle > 0
+        track.odds, slack = odds, _HELD if held else _HYSTERESIS * track.accepted
+        track.accepted = odds > bar - slack and not _expired(track, hold_time)
         track.doubted = 0.0 if track.accepted else track.doubted + min(dt, LONGEST_STEP)
         lasted = track.frames >= _CONFIRM_FRAMES or track.frames * dt >= _CONFIRM_SECONDS
         if track.accepted and lasted and not track.id:
             track.id = self._last_id = self._last_id + 1
-        moved = abs(track.travel) > _ARRIVED_WAY * track.radius or track.active > _ARRIVED_SECONDS
-        earned = track.id > 0 and moved and not track.idle and track.odds > bar + _ARRIVED_ODDS
-        track.arrived = track.accepted and (track.arrived or earned)
+        track.clear += min(dt, LONGEST_STEP) * (not track.idle and odds > bar + _ARRIVED_ODDS)
+        came = abs(track.travel) > _ARRIVED_WAY * track.radius and track.clear > _CLEAR
+        earned = came or (motion.at_rest and track.clear > _CLEAR_IN_PLACE)
+        track.arrived = track.accepted and (track.arrived or (earned and not track.idle))
 
     def _age(self, present: dict[int, np.ndarray], motion: Motion) -> None:
         h, w = motion.camera.shape

@@ -24,10 +24,15 @@ _OF_SUPERPIXELS = (
         "ground",
         "driving",
         "translation",
+        "interval",
+        "restless",
+        "known",
+        "hue_change",
     ),
 )
 NAMES = (*_OF_SUPERPIXELS, "odds", "inherited", "outline_gain")
 """A region's cues: means over its area, and `edge_gain` along its outline."""
+_NOW = ("motion", "context", "odds", "outline_gain", "texture_change", "hue_change")
 _CHANGED = 0.45
 """A superpixel whose cue `difference` is above this is not as it was a frame ago."""
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -61,7 +66,7 @@ def region_cues(
 def track_cues(tracks: list[Track], now: np.ndarray, pixels: int) -> Cues:
     """The tracks' running means of `region_cues`, some of `now`, and the cues of their size and history."""
     cues = dict(zip(NAMES, np.array([track.cues for track in tracks]).T, strict=True))
-    cues |= {f"{name}_now": now[:, NAMES.index(name)] for name in ("motion", "context", "odds")}
+    cues |= {f"{name}_now": now[:, NAMES.index(name)] for name in _NOW}
     largest = max(track.region.area for track in tracks)
     rows = [_history(track, pixels, largest) for track in tracks]
     return cues | {name: np.array([row[name] for row in rows], np.float32) for name in rows[0]}
@@ -71,6 +76,7 @@ def _history(track: Track, pixels: int, largest: float) -> dict[str, float]:
     area, (x0, y0, x1, y1) = track.region.area, track.region.box
     return {
         "size": math.log(min(area / pixels, 0.1)),
+        "standing": min(track.idle_frames / 5, 1),
         "dominance": math.sqrt(area / largest),
         "compactness": min(area / ((x1 - x0) * (y1 - y0)), 1),
         "wholeness": area / track.size,

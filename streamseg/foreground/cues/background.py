@@ -117,7 +117,9 @@ class Background:
         if forget is not None:
             gone = forget > 0
             self._planes[-1][gone] = self._shield[gone] = 0
-        levels = map(np.float32, (self._noise, _MEMORY / dt, dt))
+        levels = map(
+            np.float32, (self._noise, _MEMORY / dt, max(2 * dt / _MEMORY, 1 / (self._count + 20)), dt)
+        )
         images = self._nearest, self._cues, self._shield.reshape(-1), inner.reshape(-1)
         change.learn(_flat(self._view), self._model, *images, *levels)
         self._samples.learn(self._rounded, self._shield, dt)

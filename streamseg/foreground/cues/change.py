@@ -11,9 +11,9 @@ variance plus the picture's noise, the cues are stored as bytes, four to a pixel
 - edge_gain: (|grad I| - |grad B|) / (|grad I| + |grad B|). A thing brings its outline, and a ghost lacks one.
 - difference: the root of the difference from the previous frame, over the noise.
 - contrast: the root of |I - B| over the picture's contrast.
-- restless: how often this pixel has lately changed while no object was on it.
+- restless: how often this pixel has lately differed from the frame before.
 - standing: for how long it has been unchanged on an object that has arrived.
-- known: how many frames the model has seen of it.
+- known: high where the model has seen many frames, and they varied little.
 """
 
 from typing import NamedTuple
@@ -32,6 +32,8 @@ STANDING = 0.3
 _F = np.float32
 _CHANGED = 110
 """The cue `change` at about 3.4 standard deviations, where the root is 1.85."""
+_RESTLESS = 0.25
+"""The share of frames with a difference from which a pixel counts as never at rest."""
 _ROOT = _F(60)
 """Bytes per unit of a cue that is a root."""
 
@@ -102,6 +104,7 @@ def compare(
     y, co, cg = view[0], view[1], view[2]
     mean_y, mean_co, mean_cg = model.mean[0], model.mean[1], model.mean[2]
     one, w, step = _F(1), np.uint64(width), np.uint64(1)
+    usual = _F(0.06) * contrast * contrast + _F(4) * noise
     first, second, third = cues[0], cues[1], cues[2]
     for n in range(len(y) - 2 * width):
         i = np.uint64(n) + w
@@ -145,7 +148,7 @@ def compare(
             min(_F(4) * frames, one) * _F(110) * np.sqrt(apart / contrast),
             _F(255) * np.sqrt(model.restless[i]),
             _F(255 / STANDING) * model.standing[i] * _F(second[i] >> 24 < _CHANGED),
-            _F(255) * np.sqrt(frames / (frames + _F(20))),
+            _F(255) * np.sqrt(frames / (frames + _F(20)) * usual / (usual + model.luma_variance[i])),
         )
 
 
@@ -159,22 +162,24 @@ def learn(
     inner: np.ndarray,
     noise: np.float32,
     longest: np.float32,
+    pace: np.float32,
     dt: np.float32,
 ) -> None:
     """Take in the picture where uint8 `shield` is low, with running means over up to `longest` frames.
 
-    uint8 `inner` is 128 well inside a tracked region, and 255 if that region has arrived.
+    uint8 `inner` is 128 well inside a tracked region, and 255 if that region has arrived. `pace` is the rate
+    at which `restless` is learnt.
     """
-    one, frames, standing = _F(1), model.frames, model.standing
-    rates, weights = np.empty(len(frames), _F), np.empty(len(frames), _F)
+    one, frames, standing, restless = _F(1), model.frames, model.standing, model.restless
+    rates = np.empty(len(frames), _F)
     fade = _F(np.exp(-dt / _F(0.3)))
     for i in range(len(frames)):
         change, steady = cues[0, i] & 255, cues[1, i] >> 24 < _CHANGED - 20
-        weight = _F(255 - shield[i]) * _F(1 / 255)
+        # What never comes to rest is learnt despite the shield, or water would stay an object for good.
+        weight = max(_F(255 - shield[i]) * _F(1 / 255), min(_F(3) * (restless[i] - _F(_RESTLESS)), _F(0.6)))
         # The model is wrong if it matches a moving thing, or lastingly differs from what is no thing.
         wrong = ((inner[i] > 0) & (change < _CHANGED - 30)) | ((change > _CHANGED) & steady & (weight > 0.7))
         held = frames[i] * (fade if wrong else one)
-        weights[i] = weight
         weight *= _F(0.15) if (change > _CHANGED) & (held > 5) else one
         frames[i] = min(held + weight, longest) + _F(1e-6)
         rates[i] = weight / frames[i]
@@ -183,11 +188,9 @@ def learn(
         differs = (cues[0, i] & 255 > _CHANGED - 30) | (frames[i] < 3)
         kept = steady & differs & (shield[i] == 255)
         standing[i] = min(standing[i] + dt * _F(inner[i] == 255), _F(STANDING)) * _F(kept)
-    restless, usual = model.restless, model.sample_distance
+    usual = model.sample_distance
     for i in range(len(frames)):
-        flips = _F((cues[1, i] >> 24 > _CHANGED) & (frames[i] > 1.5))
-        rate = max(weights[i], _F(shield[i] < 255) * _F(0.2)) * min(dt * _F(0.5), one)
-        restless[i] += rate * (flips + _F(1e-6) - restless[i])
+        restless[i] += pace * (_F(cues[1, i] >> 24 > _CHANGED) + _F(1e-6) - restless[i])
         distance = min(_F(nearest[0, i]), _F(3) * usual[i] + _F(4))
         usual[i] += min(_F(2) * rates[i], _F(0.2)) * (distance + _F(1e-3) - usual[i])
     y, co, cg = view[0], view[1], view[2]

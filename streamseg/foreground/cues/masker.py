@@ -78,7 +78,8 @@ class CueMasker:
             superpixels, *odds, residuals.shift, bins, palette.odds, self._before, comparison
         )
         own |= {
-            name: np.full(len(pixels), 255 * cues[name][0], np.uint8) for name in ("rest", "usual_change")
+            name: np.full(len(pixels), 255 * cues[name][0], np.uint8)
+            for name in ("rest", "usual_change", "interval")
         }
         self._suspected = cv2.LUT(soft_mask, _SUSPICION)
         singles = model.pixel(own) + (own["standing"] > 250) * np.float32(_STANDING) + eagerness / 3

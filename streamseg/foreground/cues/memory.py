@@ -10,6 +10,8 @@ from ...motion.warping import Warp
 
 _LONGEST_STEP = 0.1
 """Seconds. Noise cancels by the frame, so a slow stream is remembered as if it had ten frames a second."""
+_SLOWEST = 1.2
+"""But frames that are much further apart have little in common, so a third of the step counts, up to this."""
 
 
 class Memory:
@@ -25,7 +27,7 @@ class Memory:
     def advance(self, labels: np.ndarray, origin: Warp, dt: float) -> None:
         """Move on to a frame with these superpixels. What has just come into view starts at 0."""
         self._rows = origin.carry(self._labels, cv2.transpose(self._rows))
-        self._labels, self.dt = labels, min(dt, _LONGEST_STEP)
+        self._labels, self.dt = labels, max(min(dt, _LONGEST_STEP), min(dt, _SLOWEST) / 3)
 
     def __getitem__(self, name: str) -> np.ndarray:
         """The value itself, to read or to overwrite."""

@@ -100,6 +100,7 @@ class MotionCues:
         lasting = barrier(superpixels, np.column_stack([mean["u"], mean["v"]]), rest)
         instant = barrier(superpixels, np.column_stack([mean["gated_u"], mean["gated_v"]]), max(rest, 0.3))
         constants = {"rest": rest, "parallax": depth, "travel": abs(motion.parallax.travel), "flash": flash}
+        constants["interval"] = interval(motion.dt)
         return {
             "speed": above(speed, usual(speed)),
             "relative_speed": np.sqrt(
@@ -131,6 +132,11 @@ class MotionCues:
 def above(values: np.ndarray, usual: float) -> np.ndarray:
     """ln(1 + value / usual), up to 4.5."""
     return np.minimum(np.log1p(values / np.float32(usual)), 4.5)
+
+
+def interval(dt: float) -> float:
+    """0 up to 0.13 s between frames, and 1 from 0.5 s, where a thing seen once may be no flicker."""
+    return min(max(math.log(dt / 0.13) / math.log(0.5 / 0.13), 0), 1)
 
 
 def parallax(motion: Motion) -> float:
