@@ -52,7 +52,7 @@ def arrays(result):
     """Every array that a result shows."""
     clusters = result.clusters
     return {
-        **{name: getattr(result, name) for name in ("frame", "mask", "labels")},
+        **{name: getattr(result, name) for name in ("frame", "mask", "labels", "alpha")},
         **{name: getattr(result.layers, name) for name in ("flow", "superpixels", "smooth_flow", "odds")},
         **{f"clusters.{n}": getattr(clusters, n) for n in ("points", "labels", "ids", "trails", "regions")},
         **{f"hoof {cluster.id}": cluster.hoof for cluster in clusters.summaries},

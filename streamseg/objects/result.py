@@ -45,7 +45,7 @@ class Sighting(NamedTuple):
     scene_velocity: tuple[float, float]
     age: float
     confidence: float
-    moving: bool
+    moving: bool = True
     time_to_contact: float = math.nan
 
 

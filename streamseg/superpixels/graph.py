@@ -80,8 +80,8 @@ class Superpixels:
 
 
 def look_up(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    """`table[indices]` for int32 indices, which NumPy would first widen and check."""
-    image = np.empty(indices.shape, table.dtype)
+    """`table[indices]` for a float32 table and int32 indices, which NumPy would first widen and check."""
+    image = np.empty(indices.shape, np.float32)
     _paint(indices.reshape(-1), np.ascontiguousarray(table), image.reshape(-1))
     return image
 

@@ -101,7 +101,7 @@ def test_flow_view_sets_raw_flow_beside_the_smoothed():
     raw = np.zeros((60, 80, 2), np.float32)
     raw[10:30, 10:30] = (-2, 0)
     smooth = np.array([(0, 0), (0, -2)], np.float32)
-    layers = Layers(raw, halves(0, 1).astype(np.int32), smooth, np.zeros((60, 80), np.float32))
+    layers = Layers(raw, halves(0, 1).astype(np.int32), smooth, np.zeros((60, 80), np.uint8))
     hsv = cv2.cvtColor(replace(boxes_result({}), layers=layers).draw("flow"), cv2.COLOR_BGR2HSV)
     assert hsv[160, 40, :2].tolist() == [0, 255]
     assert hsv[200, 280, :2].tolist() == [45, 255]
@@ -110,9 +110,7 @@ def test_flow_view_sets_raw_flow_beside_the_smoothed():
 
 def test_superpixel_and_evidence_views_follow_their_layers():
     sides = halves(0, 1)
-    layers = Layers(
-        np.zeros((60, 80, 2)), sides.astype(np.int32), np.zeros((2, 2)), np.float32(20 * sides - 10)
-    )
+    layers = Layers(np.zeros((60, 80, 2)), sides.astype(np.int32), np.zeros((2, 2)), np.uint8(255 * sides))
     result = replace(boxes_result({}), layers=layers)
     assert np.flatnonzero(result.draw("superpixels")[50, :, 0] != 100).tolist() == [160]
     heat = result.draw("evidence")

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from patchwork import measure
-from streamseg.foreground.cues import residuals
-from streamseg.foreground.cues.aperture import unmeasurable
+from streamseg.foreground import residuals
+from streamseg.foreground.aperture import unmeasurable
 from streamseg.frames.picture import Picture
 from streamseg.geometry.camera import Camera
 from streamseg.geometry.estimator import Motion
@@ -50,9 +50,7 @@ def test_a_car_that_keeps_pace_with_the_camera_moves_and_a_lane_mark_does_not():
     camera, none = Camera(grey.shape, np.zeros((6, 2))), np.zeros((0, 2))
     driving = Parallax(camera, np.array([0.0, 0, 1]), np.zeros(6), 0.05, 1.0, travel=-1.0, ground=20.0)
     flow, matches = np.zeros((120, 120, 2), np.float32), Matches(none, none, np.zeros(0), none)
-    motion = Motion(0.04, picture.bgr, flow, matches, camera, np.eye(3), driving, None)
-    found = residuals.measure(
-        measure(labels, picture.bgr), picture, np.zeros((3, 2), np.float32), motion, rigidity=True
-    )
+    motion = Motion(0.04, picture.bgr, flow, matches, camera, np.eye(3), driving, None, False, False)
+    found = residuals.measure(measure(labels, picture.bgr), picture, np.zeros((3, 2), np.float32), motion, {})
     _, mark, car = residuals.length(found.unexplained)
     assert mark < 0.5 < 4 < car

@@ -25,7 +25,7 @@ TWO_FROM_TWO = Links(np.array([0, 0, 1]), np.array([0, 1, 1]), np.array([0.75, 0
 
 def stage_inputs(bgr, flow, count=500):
     superpixels = cut_up(bgr, count)
-    smooth = Smoother(superpixels, edge_weights(superpixels, 60), 0.99)(superpixels.mean(flow))
+    smooth = Smoother(superpixels, edge_weights(superpixels, 60), 0.99)(superpixels.mean(flow).T).T
     return Picture.from_frame(bgr, 320), superpixels, flow, smooth
 
 
@@ -130,7 +130,7 @@ def test_a_moving_box_is_found_and_let_go_when_it_stops(switches):
 
 def test_the_prior_fades_in_seconds_not_frames():
     def seconds_held(fps):
-        energy = Energy(load_config(boundary_prior=True, location_memory=1))
+        energy = Energy(load_config(mixtures=False, graph_cut=False, location_memory=1))
         inputs, _ = crossing(0)
         for _ in range(10):
             energy.update(*inputs, 1.0)

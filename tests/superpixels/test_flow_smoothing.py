@@ -51,10 +51,12 @@ def test_eq_2_and_3_equal_a_dense_inverse(shape, contrast, reach):
     similarity = dense_similarity(superpixels, weights, reach)
     smooth = Smoother(superpixels, weights, reach)
     expected = similarity @ flow / similarity.sum(1, keepdims=True)
-    np.testing.assert_allclose(smooth(flow), expected, atol=1e-5)
-    np.testing.assert_allclose(smooth(flow[:, 0]), expected[:, 0], atol=1e-5)
+    np.testing.assert_allclose(smooth(flow.T).T, expected, atol=1e-5)
+    np.testing.assert_allclose(smooth([flow[:, 0]] * 15)[14], expected[:, 0], atol=1e-5)
     trusted = similarity * trust
-    np.testing.assert_allclose(smooth(flow, trust), trusted @ flow / trusted.sum(1, keepdims=True), atol=1e-5)
+    np.testing.assert_allclose(
+        smooth(flow.T, trust).T, trusted @ flow / trusted.sum(1, keepdims=True), atol=1e-5
+    )
 
 
 def test_smoothing_removes_noise_and_keeps_the_step_at_a_colour_edge():
@@ -63,9 +65,9 @@ def test_smoothing_removes_noise_and_keeps_the_step_at_a_colour_edge():
     superpixels = cut_up(bgr, 190)
     truth = np.where(superpixels.centre[:, 0] > 31.5, 5.0, 0.0)
     noisy = truth + np.random.default_rng(0).normal(size=len(truth))
-    assert abs(Smoother(superpixels, edge_weights(superpixels, 60), 0.99)(noisy) - truth).max() < 0.35
+    assert abs(Smoother(superpixels, edge_weights(superpixels, 60), 0.99)([noisy]) - truth).max() < 0.35
 
 
 def test_a_lone_superpixel_keeps_its_flow():
     superpixels = measure([[0, 0]], [[(0, 0, 0), (9, 9, 9)]])
-    assert Smoother(superpixels, edge_weights(superpixels, 60), 0.99)(np.array([3.0])) == [3]
+    assert Smoother(superpixels, edge_weights(superpixels, 60), 0.99)([[3.0]]) == pytest.approx(3)

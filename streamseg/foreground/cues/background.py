@@ -9,7 +9,7 @@ from ..._support.jit import kernel
 from ..._support.lanes import add_four
 from ...geometry.estimator import Motion
 from ...motion.warping import pull
-from ...superpixels.graph import Superpixels, look_up
+from ...superpixels.graph import Superpixels
 from ..perceptron import Cues
 from . import change
 from .light import STEP, Light
@@ -109,10 +109,10 @@ class Background:
         The model starts again where `forget` is set.
         """
         if not self._registration.aligned:
-            places = self._registration.places(inverse=True)
+            places = self._registration.places(inverse=True).astype(np.intp)
             shield.flat[0], inner.flat[0] = 254, 0  # Little is learnt of what lies beyond the picture.
-            shield, inner = look_up(shield.ravel(), places), look_up(inner.ravel(), places)
-            forget = None if forget is None else look_up(forget.ravel(), places)
+            shield, inner = shield.take(places), inner.take(places)
+            forget = None if forget is None else forget.take(places)
         self._shield = shield
         if forget is not None:
             gone = forget > 0
