@@ -7,7 +7,7 @@ import reprlib
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError, field_validator
+from pydantic import ValidationError, ValidationInfo, field_validator
 
 from ..errors import ConfigError
 from . import clusters, energy, masks, shared, zones
@@ -35,11 +35,12 @@ class Config(
 
     @field_validator("ignore_mask", "model", mode="before")
     @classmethod
-    def _as_path(cls, path: Any) -> Path | None:
+    def _as_path(cls, path: Any, info: ValidationInfo) -> Path | None:
         if path is None:
             return None
         if not isinstance(path, str | os.PathLike) or str(path).strip() in ("", "."):
-            raise ValueError("it takes the path of a file; leave it out to have none")
+            kind = "an image" if info.field_name == "ignore_mask" else "a file"
+            raise ValueError(f"it takes the path of {kind}; leave it out to have none")
         if re.search(r"[\x00-\x1f\x7f]", str(path)):
             raise ValueError("the path holds a control character; write / in place of each backslash")
         return from_home(path).absolute()  # It is read again after each change, perhaps from another folder.

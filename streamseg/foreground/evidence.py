@@ -23,7 +23,7 @@ class Evidence:
     residuals: Residuals
     cues: Cues = field(default_factory=dict)
     """(K,) for each superpixel."""
-    pixels: np.ndarray | None = None
+    pixels: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
     """int32 (N,): the flat indices of the pixels that were decided singly."""
     pixel_cues: Cues = field(default_factory=dict)
     """(N,) for each of those."""

@@ -111,7 +111,7 @@ class MotionEstimator:
         parallax = fit_parallax(camera, matches.points, matches.steps, weights * (not at_rest), scenery)
         self._travelling = bool(parallax.travel)
         seen = None if watched.all() else watched
-        return Motion(dt, bgr, flow, matches, camera, homography, parallax, seen, at_rest, blind)
+        return Motion(dt, bgr, flow, matches, camera, homography, parallax, seen, bool(at_rest), bool(blind))
 
     def _lose(self) -> Motion | None:
         self._flow.forget()

@@ -83,7 +83,7 @@ def fit_parallax(
     `scenery` weighs the matches again where the spread is measured: high for those unlikely to be a subject.
     """
     if np.count_nonzero(weights > 1e-3) < _MIN_MATCHES:
-        return Parallax(camera, np.array([1.0, 0, 0]), camera.coefficients[:, 1], _USUAL_NOISE)
+        return Parallax(camera, np.array([1.0, 0, 0]), camera.coefficients[:, 1].copy(), _USUAL_NOISE)
     basis = terms(points, camera.shape)
     rows, (capped, robust) = np.empty((9, len(steps))), np.empty((2, len(steps)))
     _linearise(basis, steps, weights, camera.coefficients, rows, capped, robust)

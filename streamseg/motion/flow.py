@@ -55,7 +55,7 @@ class OpticalFlow:
 
 def _changed_box(now: np.ndarray, before: np.ndarray) -> tuple[slice, slice] | None:
     """The rows and columns around all that differs, a patch wider on each side."""
-    changed = cv2.compare(cv2.blur(cv2.absdiff(now, before), (3, 3)), _UNCHANGED, cv2.CMP_GT)
+    changed = (cv2.blur(cv2.absdiff(now, before), (3, 3)) > _UNCHANGED).view(np.uint8)
     left, top, width, height = cv2.boundingRect(changed)
     if not width:
         return None

@@ -47,12 +47,11 @@ def _refine(prior: np.ndarray, frame: np.ndarray, alpha: np.ndarray) -> None:
                     for c in range(3):
                         sides[side, c] += weight * frame[at_y, at_x, c]
                     sides[side, 3] += weight
-            if sides[0, 3] == 0 or sides[1, 3] == 0:
-                continue
+            both = sides[0, 3] > 0 and sides[1, 3] > 0
             total = _ALIKE**2
             for c in range(3):
-                sides[0, c] /= sides[0, 3]
-                sides[1, c] = sides[1, c] / sides[1, 3] - sides[0, c]
+                sides[0, c] = sides[0, c] / sides[0, 3] if both else 0
+                sides[1, c] = sides[1, c] / sides[1, 3] - sides[0, c] if both else 0
                 total += sides[1, c] ** 2
             for y in range(row * height // h, (row + 1) * height // h):
                 for x in range(column * width // w, (column + 1) * width // w):

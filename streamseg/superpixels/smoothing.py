@@ -57,9 +57,11 @@ class Smoother:
         self._first = np.arange(count)
         _factorise(edges, weights, reach, self._band, self._first)
 
-    def __call__(self, signals: Sequence[np.ndarray], trust: np.ndarray | None = None) -> np.ndarray:
+    def __call__(
+        self, signals: Sequence[np.ndarray] | np.ndarray, trust: np.ndarray | None = None
+    ) -> np.ndarray:
         """Smooth up to 15 signals of shape (K,) into float32 (C, K). The paper's `trust` (K,) is all ones."""
-        values = np.array(signals, np.float32)
+        values = np.array(signals, np.float32, order="C")
         count = len(self._order)
         weights = np.ones(count, np.float32) if trust is None else trust.astype(np.float32, copy=False)
         _solve(self._band, self._first, self._order, weights, np.zeros((count, LANES), np.float32), values)

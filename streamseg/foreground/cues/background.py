@@ -87,8 +87,10 @@ class Background:
         self._nearest = self._samples.distance(self._rounded).reshape(2, -1)
         self._cues = np.zeros((3, h * w), np.uint32)
         contrast = 0.4 * float(view[0][_SAMPLE].std()) + 3 * texture + 1
-        levels = map(np.float32, (self._noise, _POSITION_ERROR[motion.at_rest] ** 2, contrast))
-        change.compare(_flat(view), _flat(previous), model, self._nearest, *levels, w, self._cues)
+        noise, slack, spread = map(np.float32, (self._noise, _POSITION_ERROR[motion.at_rest] ** 2, contrast))
+        change.compare(
+            _flat(view), _flat(previous), model, self._nearest, noise, slack, spread, w, self._cues
+        )
         images = self._cues.view(np.uint8).reshape(3, h, w, 4)
         images[:, 0], images[:, -1] = images[:, 1], images[:, -2]
         images[:, 0, 0] = 0, 0, 0, 0  # What lies beyond the model reads this pixel.

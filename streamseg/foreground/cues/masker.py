@@ -46,7 +46,8 @@ class CueMasker:
         self._model = model
         self._background, self._memory = Background(shape), Memory(shape)
         self._motion_cues, self._context_cues = MotionCues(), ContextCues()
-        self._before = self._suspected = np.zeros(shape, np.uint8)
+        self._before: np.ndarray = np.zeros(shape, np.uint8)
+        self._suspected: np.ndarray = self._before
 
     def update(
         self, picture: Picture, tiling: Tiling, residuals: Residuals, motion: Motion, config: Config
@@ -94,7 +95,7 @@ class CueMasker:
             self._before = self._before & ~released
             self._memory["belief"][read_at(released, tiling.superpixels.centre) > 0] = 0
         if motion.watched is not None:
-            ignored = cv2.compare(motion.watched.view(np.uint8), 0, cv2.CMP_EQ)
+            ignored = ~motion.watched * np.uint8(255)
             released = ignored if released is None else released | ignored
         covered = arrived | tracked & np.uint8(_SHIELD)
         inner = (arrived | tracked & np.uint8(128)) * (evidence.soft_mask > _SURE)

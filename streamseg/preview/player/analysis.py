@@ -87,7 +87,7 @@ class Analysis:
         if self.first is None:
             self.first = result.timestamp
             self._expect()
-        moving = sum(found.area for found in result.objects)
+        moving = sum(found.area for found in result.objects if found.moving)
         self.activity.add(max(result.timestamp - self.first, 0), moving / (shape[0] * shape[1]))
         self.reached, self._written_at = result.timestamp, time.monotonic()
 
