@@ -25,6 +25,6 @@ def quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:
             value = values[i]
             values[left], weights[left] = value, weights[i]
             left += value < pivot if down else value > pivot
-        if not (down or (left and wanted > 0)):
+        if not (0 < left < count and (down or wanted > 0)):  # Each round shortens the list, even with NaN.
             return pivot
         count = left

@@ -96,7 +96,7 @@ class EgomotionFilter:
         self._frames = 0
 
     def update(self, motion: Motion) -> Egomotion | None:
-        """Return None when too few corners were matched."""
+        """Return None when too few corners were matched, or no motion fits them."""
         matches, shape = motion.matches, motion.camera.shape
         weights = (
             matches.quality if motion.watched is None else matches.quality * matches.read(motion.watched)
@@ -130,6 +130,9 @@ class EgomotionFilter:
         swerves = 2 - 2 * np.abs(starts[:, 3:6] @ last[3:6])
         state = starts[np.argmin(costs + _LOYALTY * self._steadiness * swerves / (swerves + _SWERVE**2))]
         fit(state, 1.0, 2)
+        if not (np.abs(state[:3]).max() < 1 and np.isfinite([*state, unexplained, system[5, 7]]).all()):
+            self._steadiness = 0.0  # The fit ran away, as it can on a blurred frame.
+            return None
         error = quantile(rows[8].astype(np.float64), weights, 0.5) * unit + 0.01
 
         self._noise += (error - self._noise) * max(0.3, 1 / (self._frames + 1))
