@@ -15,8 +15,8 @@ from .base import Sink
 _QUEUE = 1
 _LIVE_QUEUE = 8
 """Results that wait for a live source's output: enough to ride out a hiccup of the disk."""
-_PIPE_QUEUE = 4
-"""The same for a pipe, whose reader would get no use from older ones."""
+_LIVE_BYTES = 20_000_000
+"""Of their frames. Fewer results wait if they are large, but at least two."""
 _STALE = 0.15
 """Seconds in the queue after which a pipe's reader gets the newest result instead."""
 _CARRIED_EVENTS = 100_000
@@ -41,8 +41,7 @@ class Background:
         self.name: str = getattr(sink, "name", type(sink).__name__)
         self.piped: bool = getattr(sink, "piped", False)
         self.error: Exception | None = None
-        size = (_PIPE_QUEUE if self.piped else _LIVE_QUEUE) if drop else _QUEUE
-        self._queue: Handoff[_Queued] = Handoff(size, drop=drop)
+        self._queue: Handoff[_Queued] = Handoff(_QUEUE, drop=drop)
         self._events: deque[tuple[int, Event]] = deque(maxlen=_CARRIED_EVENTS)
         self._frames = self._gaps = self._given = self._written = 0
         self._pacing = live and self.piped
@@ -55,6 +54,8 @@ class Background:
         return self._given - self._written
 
     def put(self, result: Result) -> None:
+        if self._queue.drop and not self._given:
+            self._queue.size = min(max(_LIVE_BYTES // result.frame.nbytes, 2), _LIVE_QUEUE)
         self._frames += 1 + result.dropped
         self._gaps += result.after_gap
         self._given += 1

@@ -29,7 +29,7 @@ _PART = 300.0
 _LONGEST_WAIT = 10.0
 """Seconds that packets wait in memory to see whether the episode goes on."""
 _SOUND_LAG = 1.5
-"""Seconds by which a file's sound may be stored after its video."""
+"""Seconds for which a clip at the very start waits for the first sound."""
 _JPEG_QUALITY = 90
 
 
@@ -84,6 +84,8 @@ class ClipSink:
             self._current.until = footage.now + self._after
         for clip in list(self._clips):
             is_open = clip is self._current
+            if is_open and footage.sound and footage.now - self._first < _SOUND_LAG and not clip.sound():
+                continue
             clip.write(max(clip.until, footage.now - _LONGEST_WAIT) if is_open else clip.until)
             if not is_open and footage.now >= clip.until:
                 self._clips.remove(clip)
@@ -107,14 +109,8 @@ class ClipSink:
         name, uses = stem, 1
         while (self.folder.path / f"{name}.mp4").exists():  # Timestamps may repeat.
             name = f"{stem}-{(uses := uses + 1)}"
-        kept = self._footage.kept()
-        # An MP4 is not written until each of its streams has a packet, and a camera's sound may never come.
-        heard = any(packet.track.kind == "audio" for packet in kept)
-        early = self._footage.now - (self._first or 0) < _SOUND_LAG and not result.time
-        self._current = _Clip(
-            self.folder, name, result, origin, self._footage.sound if heard or early else None
-        )
-        self._current.waiting += kept
+        self._current = _Clip(self.folder, name, result, origin)
+        self._current.waiting += self._footage.kept()
         self._current.until = self._footage.now + self._after
         self._clips.append(self._current)
 
@@ -128,10 +124,9 @@ class ClipSink:
 class _Clip:
     """One episode's files."""
 
-    def __init__(
-        self, folder: OutputFolder, stem: str, first: Result, origin: float, sound: Track | None
-    ) -> None:
-        self._folder, self._stem, self._origin, self._sound = folder, stem, origin, sound
+    def __init__(self, folder: OutputFolder, stem: str, first: Result, origin: float) -> None:
+        self._folder, self._stem, self._origin = folder, stem, origin
+        self._sound: Track | None = None
         self.waiting: list[Packet] = []
         self.until = origin
         """The time up to which the clip is known to reach."""
@@ -150,7 +145,13 @@ class _Clip:
         if score > self._best[0]:
             self._best = score, result.frame, result.pixel_aspect
 
+    def sound(self) -> Track | None:
+        """The track last heard. An MP4 is held back until each stream has a packet, so silence gets none."""
+        tracks = (packet.track for packet in reversed(self.waiting) if packet.track.kind == "audio")
+        return next(tracks, self._sound)
+
     def write(self, until: float) -> None:
+        self._sound = self.sound()
         due = [packet for packet in self.waiting if packet.dts <= until + 1e-6]
         self.waiting = [packet for packet in self.waiting if packet.dts > until + 1e-6]
         for packet in due:

@@ -12,6 +12,8 @@ from .encoding import USUAL_FPS, Encoder, VideoClock
 _MOST_BYTES = 48 << 20
 _PACKET_OVERHEAD = 256
 """Bytes that a packet costs besides its data."""
+_KEYFRAME_WAIT = 4.0
+"""Seconds for which a stream that was joined between keyframes may give pictures without one."""
 _PLAYABLE = {("h264", "yuv420p"), ("h264", "yuvj420p")}
 
 
@@ -25,6 +27,7 @@ class Footage:
         self._bytes = 0
         self._encoding: tuple[Encoder, Track] | None = None
         self._clock: VideoClock | None = None
+        self._keyed_at: float | None = None
         self.now = 0.0
         """The latest result's time on the packets' clock."""
 
@@ -59,9 +62,10 @@ class Footage:
             if self._groups:
                 self._groups[-1].append(packet)
                 self._bytes += len(packet.data) + _PACKET_OVERHEAD
-        if not self._encoding and (
-            not self._groups or (len(self._groups) == 1 and self._bytes > _MOST_BYTES)
-        ):
+        if self._groups or self._keyed_at is None:
+            self._keyed_at = self.now
+        overgrown = len(self._groups) == 1 and self._bytes > _MOST_BYTES
+        if not self._encoding and (overgrown or self.now - self._keyed_at > _KEYFRAME_WAIT):
             self._start_encoder(result)
         return packets
 

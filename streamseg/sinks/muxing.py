@@ -68,6 +68,7 @@ def _options(muxer: str, *, seekable: bool, endless: bool, eager: bool) -> dict[
     # Microseconds for which one stream's packets wait for the other's.
     options = {"flush_packets": "1", "max_interleave_delta": "250000" if seekable else "1"}
     if muxer in ("mp4", "mov"):
+        options["avoid_negative_ts"] = "make_non_negative" if eager else "auto"  # Else it starts at zero.
         flags = "empty_moov+frag_discont+" if eager else "delay_moov+"
         # A hybrid file is in fragments while it grows, and an ordinary one once it is closed.
         flags += "hybrid_fragmented" if indexed else "default_base_moof+skip_trailer"

@@ -18,6 +18,7 @@ _TAP_BYTES = 64 << 20
 """What a tap holds at most, and what waits for a frame to time it."""
 _PACKET_OVERHEAD = 256
 """Bytes that a packet costs besides its data."""
+_AAC_SAMPLES = 1024
 _LONGEST_DELAY = 200
 """Packets by which reading can lead the frames that a decoder gives."""
 
@@ -171,7 +172,8 @@ class Feed:
             if keep_jumps and dts < last - SPLICE and len(self._pending) < _LONGEST_DELAY:
                 return
             self._pop()
-            if track.kind == "video" and index not in self._last_dts and not raw.is_keyframe:
+            can_begin = raw.is_keyframe if track.kind == "video" else raw.pts is not None
+            if index not in self._last_dts and not can_begin:
                 continue
             if dts <= last:
                 if track.kind == "audio":
@@ -191,7 +193,11 @@ class Feed:
     def _times(self, raw: av.Packet, track: Track) -> tuple[float, float]:
         last = self._last_dts.get(raw.stream_index)
         if raw.pts is None:  # RTSP's first packet, for one.
-            time = self._timestamp if last is None else last + self._step
+            step = self._step
+            if track.kind == "audio":  # Of the AAC frames in one RTP packet, only the first has a time.
+                rate = self._streams[raw.stream_index].codec_context.sample_rate
+                step = float(raw.duration * track.time_base) if raw.duration else _AAC_SAMPLES / rate
+            time = self._timestamp if last is None else last + step
             return time, time
         # Around a jump of the source's clock, a packet may belong to either side.
         given = float(raw.pts * track.time_base)

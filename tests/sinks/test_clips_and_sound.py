@@ -2,6 +2,7 @@
 
 import base64
 import shutil
+import subprocess
 from datetime import datetime
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 
 from browsers import start_chromium
-from media import av, ffmpeg, number_of, numbered, program, records, write_video
+from media import av, ffmpeg, ffmpeg_command, number_of, numbered, program, records, write_video
 from servers import Http, Rtsp
 from staged import codecs, number_at_beep, play, shown, with_beep
 from streamseg import OutputError
@@ -148,8 +149,9 @@ def test_a_live_recording_plays_although_its_sound_never_comes():
 
     late = ["-itsoffset", 5, "-f", "lavfi", "-i", "sine=d=1"]
     ffmpeg("-i", write_video("a.mp4", 60), *late, "-c:v", "copy", "late.mp4")
-    play("late.mp4", [], {"video": "b.mp4"}, each=kill, drop=True)
-    assert shown("killed.mp4")
+    play("late.mp4", [], {"video": "b.mp4"}, each=kill, drop=True, start=0.5)
+    number, time = shown("killed.mp4")[0]
+    assert time == pytest.approx(number / 30, abs=0.01)
 
 
 @pytest.mark.slow
@@ -165,6 +167,23 @@ def test_a_cameras_clip_has_the_seconds_before_and_its_sound(tmp_path):
     assert codecs(end["clip"]) == codecs("b.mp4") == ["h264", "aac"]
     assert shown(end["clip"])[-1][1] == pytest.approx(3 + end["duration"], abs=0.3)
     assert f"{datetime.fromisoformat(end['time']):%Y}" in end["clip"]
+
+
+@pytest.mark.slow
+def test_a_stream_with_b_frames_is_copied_in_step(tmp_path):
+    source = with_beep(Path("a.mp4"), 300, 5, edit=lambda track: track.codec_context.options.update(g="30"))
+    camera = Rtsp(program("mediamtx", "STREAMSEG_MEDIAMTX"), tmp_path)
+    try:
+        camera.start()
+        sending = ["-nostdin", "-re", "-i", source, "-c", "copy", "-rtsp_transport", "tcp", "-f", "rtsp"]
+        # The server dates sound by its arrival, so little of it may be gathered into one RTP packet.
+        camera.publisher = subprocess.Popen(ffmpeg_command(*sending, "-max_delay", 70_000, camera.url()))
+        play(camera.url(), [(0, 99)], BOTH, duration=7.5, drop=False, wait=True)
+    finally:
+        camera.stop()
+    (end,) = ends()
+    assert set(np.diff(numbers(end["clip"])[10:-10])) == {1}
+    assert number_at_beep(end["clip"]) == pytest.approx(150, abs=6)
 
 
 _FIRST_PICTURE = """
