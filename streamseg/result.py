@@ -139,7 +139,7 @@ class Result:
         return self.geometry.heading
 
     def draw(self, view: str = "overlay") -> np.ndarray:
-        """uint8 (H, W, 3), BGR: overlay, mask, cutout, clusters, flow, superpixels, evidence or frame."""
+        """uint8 (H, W, 3), BGR: overlay, mask, cutout, clusters, contact or another of `drawing.VIEWS`."""
         return drawing.draw(self, view)
 
     def to_supervision(self) -> "Detections":

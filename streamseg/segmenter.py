@@ -159,6 +159,8 @@ class Segmenter:
     def _segment(self, picture: Picture, tiling: Tiling | None, dt: float) -> Result:
         config, shape = self.config, picture.grey.shape
         watched = self._zones.watched(shape)
+        if (bonnet := self._geometry.bonnet.mask) is not None:
+            watched = watched & ~bonnet
         moving = np.zeros(shape, np.uint8) if self._last is None else self._last.foreground.soft_mask
         motion = self._estimator.update(picture, dt, moving, watched)
         if motion is None and self._last is not None and self._last.camera is not None:

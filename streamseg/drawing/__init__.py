@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..errors import ConfigError
-from . import layers, objects
+from . import contact, layers, objects
 from .canvas import Canvas
 from .drawable import Drawable
 
@@ -16,6 +16,7 @@ _PAINTERS: dict[str, Callable[[Drawable, Canvas], np.ndarray]] = {
     "cutout": objects.cutout,
     "blur": objects.blur,
     "clusters": layers.clusters,
+    "contact": contact.contact,
     "flow": layers.flow,
     "superpixels": layers.superpixels,
     "evidence": layers.evidence,

@@ -30,7 +30,7 @@ class Fit(NamedTuple):
     misfit: np.ndarray
     """The mean squared difference of grey levels, plus that of a perfect fit, over the latter. At least 1."""
 
-    def or_better(self, other: "Fit", margin: float) -> "Fit":
+    def or_better(self, other: "Fit", margin: np.ndarray | float) -> "Fit":
         """This fit, but `other` where its misfit is smaller by the factor `margin`."""
         return Fit(*np.where(other.misfit * margin < self.misfit, other, self))
 
@@ -39,8 +39,14 @@ class Aligner:
     """Inverse compositional Lucas-Kanade (Baker and Matthews 2004) on K superpixels of one frame."""
 
     def __init__(
-        self, superpixels: Superpixels, grey: np.ndarray, previous: np.ndarray, egomotion: Egomotion
+        self,
+        superpixels: Superpixels,
+        grey: np.ndarray,
+        previous: np.ndarray,
+        egomotion: Egomotion,
+        barrel: float,
     ) -> None:
+        """`barrel` is the lens's distortion: see `GroundPlane.barrel`."""
         count, unit = len(superpixels), egomotion.unit
         self._previous = cv2.GaussianBlur(previous, (3, 3), 0)
         self._back = cv2.invert(egomotion.rotation)[1]
@@ -55,7 +61,7 @@ class Aligner:
         self._dx[:], self._dy[:] = egomotion.epipole[:2, None] - self._forwards * self._table[:2]
         length = np.hypot(self._dx, self._dy) + np.float32(1e-4)
         self._table[2:4] /= length
-        self.lever[:] = length * unit
+        self.lever[:] = length * unit / (1 + barrel * (self.x**2 + self.y**2))
         self._unit = unit
         smooth = cv2.GaussianBlur(grey, (3, 3), 0)
         _gather(superpixels.labels, superpixels.centre, smooth, self._samples, self._counts, self._table)

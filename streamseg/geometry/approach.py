@@ -15,7 +15,7 @@ from .._support.jit import kernel
 from ..frames.picture import Picture
 from .camera import solve
 from .estimator import Motion
-from .result import Closing, Geometry
+from .result import Closing, Geometry, median_rate
 
 _SAMPLES = 700
 """About the most pixels of an object that are compared."""
@@ -25,6 +25,8 @@ _ALIKE = 6.0
 """This many neighbouring pixels err alike, and so count as one measurement."""
 _WANDER = 0.06, 0.5
 """In one second a rate may change unforeseen by this much per second, plus this share of itself."""
+_MOST_GROWTH = 0.4
+"""No more growth than this share can be followed from one frame to the next."""
 _UNSURE = 0.25
 """A rate with more doubt than this, per second, is unknown unless it is clearly not zero."""
 
@@ -39,7 +41,8 @@ class _Rate:
     """The mean squared surprise of the measurements. Limbs and reflections raise it."""
 
     def updated(self, dt: float, measured: float, variance: float) -> "_Rate":
-        value = self.value / max(1 - self.value * dt, 0.5)
+        growth = min(max(self.value * dt, -_MOST_GROWTH), _MOST_GROWTH)
+        value = growth / (1 - growth) / dt
         prior = self.variance + dt * (_WANDER[0] + _WANDER[1] * abs(value)) ** 2
         surprise = max((measured - value) ** 2 - prior, 0.0)
         scatter = self.scatter + 0.3 * (surprise - self.scatter)
@@ -101,13 +104,10 @@ def _turning_scale(geometry: Geometry, x: float, y: float) -> float:
 
 def _along_course(geometry: Geometry, samples: np.ndarray) -> float:
     """The samples' median rate as measured from the epipole, or NaN unless the camera drives."""
-    if not (isinstance(geometry.closing, Closing) and len(samples)) or geometry.cues["driving"][0] < 0.5:
-        return math.nan
-    x, y = samples[:, :2].T.astype(np.intp)
-    homes = geometry.closing.superpixels.labels[y, x]
-    rates = np.sort(geometry.closing.rates[homes])  # NaN sorts last.
-    known = np.count_nonzero(rates == rates)
-    return float(rates[known // 2]) if known else math.nan
+    closing, egomotion = geometry.closing, geometry.egomotion
+    if isinstance(closing, Closing) and egomotion is not None and egomotion.driving > 0.5:
+        return median_rate(closing.at(samples[:, :2]))
+    return math.nan
 
 
 @kernel

@@ -28,18 +28,18 @@ _TALLEST = 60
 class Columns:
     """Each cue is float32 (K,), and covers what reaches at most half the camera's height above it."""
 
-    def __init__(self, superpixels: Superpixels, steps: Steps, nearness: np.ndarray, ground: Ground) -> None:
+    def __init__(
+        self, superpixels: Superpixels, steps: Steps, nearness: np.ndarray, ground: Ground, belief: np.ndarray
+    ) -> None:
         per_row = float(ground.plane[1]) * 2 / max(superpixels.labels.shape)
         self._columns = superpixels.labels, superpixels.centre, nearness, ground.nearness, per_row
-        self._steps, self._ground = steps, ground
-        self._raised = (1 - ground.belief) * np.clip(
-            (steps.aligner.along(nearness) - ground.along) / 1.5, 0, 1
-        )
+        self._steps, self._ground, self._belief = steps, ground, belief
+        self._raised = (1 - belief) * np.clip((steps.aligner.along(nearness) - ground.along) / 1.5, 0, 1)
 
     def floating(self) -> np.ndarray:
         """0..1: the gap, 1 - the plane's nearness / its own, at the first ground below it."""
         result = self._raised.copy()
-        _first_ground(*self._columns, self._ground.belief, result)
+        _first_ground(*self._columns, self._belief, result)
         return result
 
     def clearance(self) -> np.ndarray:
@@ -48,9 +48,7 @@ class Columns:
         This needs no ground to be seen, so it holds on a blank road.
         """
         steps, result = self._steps, self._raised.copy()
-        solid = np.sqrt(steps.quality) * np.clip(
-            2 * np.log(self._ground.fit.misfit / steps.fit.misfit) - 0.2, 0, 0.9
-        )
+        solid = np.sqrt(steps.quality) * np.clip(2 * self._ground.worse - 0.2, 0, 0.9)
         _lowest_support(*self._columns, steps.nearness, solid, result)
         return result
 
@@ -60,7 +58,7 @@ class Columns:
         A rider's head is above the horizon, where no ground contradicts it. The wheels do.
         """
         result = np.zeros_like(behind)
-        _carry_up(*self._columns, self._ground.belief, self._steps.aligner.lever, behind, result)
+        _carry_up(*self._columns, self._belief, self._steps.aligner.lever, behind, result)
         return result
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,15 @@ _NEAR_EPIPOLE = 30.0
 """Working pixels from the epipole at which a step tells half as much about nearness."""
 _FLOW_WEIGHT = 0.003
 """What the dense flow's nearness weighs against a sharp fit's. It decides on blank surfaces."""
+
+
+class Depth(NamedTuple):
+    """How near K superpixels are."""
+
+    nearness: np.ndarray
+    """The distance travelled in one frame over the depth, if the superpixel is still."""
+    weights: np.ndarray
+    """The weight of the evidence: 0 on a blank surface, and 1 or 2 on good texture."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,20 +79,18 @@ class Steps:
         misfit = self.fit.misfit
         return self.inside * sharpness / ((sharpness + 3 * misfit) * (1 + (misfit / _POOR_FIT) ** 2))
 
-    def pooled_nearness(
-        self, neighbours: Neighbours, earlier: np.ndarray, earlier_weights: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Nearness averaged over like neighbours and time, and the weight behind it: 1 or 2 on good texture.
+    def pooled(self, neighbours: Neighbours, earlier: Depth, speed_up: float) -> Depth:
+        """Nearness averaged over like neighbours and over time.
 
-        `earlier` is the distance travelled since the last frame over each superpixel's depth in that frame.
+        `speed_up` is the distance travelled in this frame over that in the `earlier` one.
         """
         aligner = self.aligner
         weights = self.quality * aligner.lever**2 / (aligner.lever**2 + _NEAR_EPIPOLE**2)
         sums, weights = neighbours.diffuse(weights * self.nearness, weights, 4)
-        expected = earlier * aligner.lever
-        surprise = (aligner.along(sums / (weights + 1e-6)) - expected) / (
-            _AGREES[0] * np.abs(expected) + _AGREES[1]
+        expected = earlier.nearness * speed_up * aligner.lever
+        surprise = aligner.along(sums / (weights + 1e-6)) - expected
+        kept = (
+            _MEMORY * earlier.weights / (1 + (surprise / (_AGREES[0] * np.abs(expected) + _AGREES[1])) ** 2)
         )
-        kept = _MEMORY * earlier_weights / (1 + surprise**2)
         sums += kept * aligner.nearness(expected) + _FLOW_WEIGHT * aligner.nearness(self.flow)
-        return sums / (weights + kept + _FLOW_WEIGHT), weights + kept
+        return Depth(sums / (weights + kept + _FLOW_WEIGHT), weights + kept)

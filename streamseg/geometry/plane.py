@@ -25,10 +25,14 @@ _ENOUGH = 3.0
 """The votes with which a plane is taken for the ground."""
 _RECEDING = 0.2
 """The voters' nearness must vary by this share. A plane cuts a wall too, but at one depth."""
+_CAMBER = 0.15
+"""Less distortion than this cannot be told from a road's camber."""
+_LENS_GAIN = 0.25
+"""The share of each frame's measurement that the distortion takes on."""
 _FASTEST = 0.8
 """A ground that is nearer than this at the bottom of the picture could not have been measured."""
 _STEADY = 7.0, 0.7
-"""Sideways travel shows a ground only from this `Egomotion.parallax` and `steadiness`."""
+"""Under sideways travel a new ground is taken only from this `Egomotion.parallax` and `steadiness`."""
 
 
 class GroundPlane:
@@ -37,6 +41,16 @@ class GroundPlane:
     def __init__(self) -> None:
         self._plane = np.zeros(3)
         self._belief = 0.0
+        self._bend = 0.0
+
+    @property
+    def barrel(self) -> float:
+        """The lens's distortion k, by which the true u is u / (1 - k |u|^2) (Fitzgibbon 2001).
+
+        Such a lens makes steps 1 + k |u|^2 times too short for a plane, which is how it is measured. A
+        nearness so mended is still 1 - k |u|^2 times the true one.
+        """
+        return self._bend if self._bend > _CAMBER else 0.0
 
     def update(self, steps: Steps, egomotion: Egomotion, speed_up: float) -> np.ndarray | None:
         """float64 (3,) n, or None if no ground is seen.
@@ -44,7 +58,8 @@ class GroundPlane:
         `speed_up` is the distance travelled over that of the last update.
         """
         epipole = egomotion.epipole
-        if abs(epipole[2]) < 0.5 and (egomotion.parallax < _STEADY[0] or egomotion.steadiness < _STEADY[1]):
+        steady = egomotion.parallax > _STEADY[0] and egomotion.steadiness > _STEADY[1]
+        if not (self._belief > 0 or steady or abs(epipole[2]) > 0.5):
             return None
         x, y, lever = steps.aligner.x, steps.aligner.y, steps.aligner.lever
         weights = (
@@ -54,7 +69,7 @@ class GroundPlane:
         total = (table[4] * (table[2] * table[3] > 2 * _TOLERANCE[1])).cumsum()
         if (self._plane[1] * y.max() + self._plane[2]) * speed_up > _FASTEST:
             self._belief = 0.0
-        expected = self._plane * speed_up * (self._belief > 0)
+        expected = self._plane * speed_up if self._belief > 0 else np.zeros(3)
         self._plane = expected.copy()
         if len(total) and total[-1] > 1:
             pairs = total.searchsorted(_PAIRS * total[-1])
@@ -63,7 +78,21 @@ class GroundPlane:
                 self._belief += 0.2 * (min(max(support - 0.3, -0.5), 2) - self._belief)
             else:
                 self._belief = min(max(support - 0.8, 0), 1)
-        return self._plane if self._belief > 0 and self._plane[1] > 0 else None
+        if not (self._belief > 0 and self._plane[1] > 0):
+            return None
+        if egomotion.driving == 1:
+            self._bend += _LENS_GAIN * (min(max(self.barrel + _droop(table, self._plane), 0), 1) - self._bend)
+        return self._plane
+
+
+def _droop(table: np.ndarray, plane: np.ndarray) -> float:
+    """By what share of the plane's nearness the ground falls short of it, per unit of |u|^2."""
+    x, y, nearness, lever, weights = table
+    ground = plane[0] * x + plane[1] * y + plane[2]
+    excess, squares = nearness / np.maximum(ground, 1e-6) - 1, x * x + y * y
+    weights = weights * (ground * lever > 1) / (1 + (excess / 0.15) ** 2) ** 2
+    squares = squares - weights @ squares / (weights.sum() + 1e-6)
+    return float(-(weights * squares) @ excess / (weights @ squares**2 + 0.2))
 
 
 def _in_lane(x: np.ndarray, y: np.ndarray, epipole: np.ndarray) -> np.ndarray:

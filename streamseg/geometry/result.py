@@ -24,6 +24,29 @@ class Closing:
     """float32 (K,), per second. NaN where there is no telling."""
     plane: tuple[float, float, float]
     """The ground's rate at working pixel (x, y) is plane . (x, y, 1)."""
+    barrel: float
+    """The lens's distortion, which the rates do not yet allow for: see `GroundPlane.barrel`."""
+
+    def paint(self, ground: np.ndarray | None) -> np.ndarray:
+        """float32 (h, w): each pixel's rate. That of bool (h, w) `ground` comes from the plane."""
+        rates = self.superpixels.paint(self.rates)
+        h, w = rates.shape
+        x, y = np.arange(w, dtype=np.float32), np.arange(h, dtype=np.float32)[:, None]
+        if ground is not None and any(self.plane):
+            across, down, corner = self.plane
+            np.copyto(rates, across * x + (down * y + corner), where=ground)
+        return self._unbent(rates, x, y)
+
+    def at(self, points: np.ndarray) -> np.ndarray:
+        """(N,): the rates of the superpixels at (N, 2) working pixels."""
+        return self._unbent(self.rates[read_at(self.superpixels.labels, points)], *points.T)
+
+    def _unbent(self, rates: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        if not self.barrel:
+            return rates
+        h, w = self.superpixels.labels.shape
+        squares = ((2 * x + 1 - w) ** 2 + (2 * y + 1 - h) ** 2) / max(h, w) ** 2
+        return rates / np.maximum(1 - self.barrel * squares, 0.3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +86,7 @@ class Geometry:
         """float32 (h, w), or (1, 1) if they are all alike: one over the time to contact."""
         closing = self.closing
         if isinstance(closing, Closing):
-            rates = closing.superpixels.paint(closing.rates)
-            if self.ground is not None and any(closing.plane):
-                x, y = (np.arange(side, dtype=np.float32) for side in rates.shape[::-1])
-                across, down, corner = closing.plane
-                np.copyto(rates, across * x + (down * y + corner)[:, None], where=self.ground)
+            rates = closing.paint(self.ground)
         else:
             rates = np.full((1, 1) if self.moving is None else self.moving.shape, closing, np.float32)
             rates[False if self.moving is None else self.moving] = np.nan
@@ -83,14 +102,19 @@ class Geometry:
     def time_at(self, points: np.ndarray) -> float:
         """The median time to contact of (N, 2) points in working pixels. NaN if most are unknown."""
         rates = self.rates[0] if self.rates.size == 1 else read_at(self.rates, points)
-        known = np.sort(rates[~np.isnan(rates)])
-        return float(seconds(known[len(known) // 2])) if 2 * len(known) > len(rates) else math.nan
+        return float(seconds(np.array(median_rate(rates))))
 
     def ground_mask(self, shape: tuple[int, int]) -> np.ndarray:
         """bool (H, W)."""
         if self.ground is None:
             return np.zeros(shape, bool)
         return _enlarged(self.ground.view(np.uint8), shape).view(bool)
+
+
+def median_rate(rates: np.ndarray) -> float:
+    """The median of the known (N,) rates. NaN if most are unknown."""
+    known = np.sort(rates[~np.isnan(rates)])
+    return float(known[len(known) // 2]) if 2 * len(known) > len(rates) else math.nan
 
 
 def seconds(rates: np.ndarray) -> np.ndarray:

@@ -42,6 +42,7 @@ def rigidity_cues(
     steps: Steps,
     nearness: np.ndarray,
     ground: Ground | None,
+    belief: np.ndarray,
 ) -> dict[str, np.ndarray]:
     """float32 (K,) for each of CUES, zero where it does not apply.
 
@@ -67,10 +68,10 @@ def rigidity_cues(
     cues["travel"] = zeros + math.log(min(egomotion.parallax, 50) / PARALLAX[0])
     if ground is None:
         return cues
-    cues["ground"] = ground.belief
+    cues["ground"] = belief
     # Upright things fill columns only if the camera is about level.
     if upright := driving * egomotion.level:
-        columns = Columns(superpixels, steps, nearness, ground)
+        columns = Columns(superpixels, steps, nearness, ground, belief)
         cues["height"] = upright * height(nearness, ground)
         cues["floating"] = upright * columns.floating()
         cues["clearance"] = upright * columns.clearance()

@@ -1,8 +1,6 @@
 """The geometry of each frame: egomotion, then nearness and ground, then the cues that follow from them."""
 
 import math
-from dataclasses import replace
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,28 +10,22 @@ from ..frames.picture import Picture
 from ..motion.matches import read_at
 from ..superpixels.graph import Superpixels
 from .alignment import Aligner
-from .depth import Steps
+from .bonnet import Bonnet
+from .depth import Depth, Steps
 from .egomotion import Egomotion, EgomotionFilter
 from .estimator import Motion
-from .ground import find_ground
+from .ground import Ground, GroundMemory, Votes, vote
 from .neighbours import Neighbours
 from .plane import GroundPlane
 from .result import Closing, Geometry
 from .rigidity import rigidity_cues
 
-_IS_GROUND = 0.42
+_IS_GROUND = 0.27
 """The belief from which a superpixel is ground."""
-_KNOWN = 0.002
+_STREAMS = 2.0
+"""Working pixels that the nearest ground must step for a bonnet to stand out."""
+_KNOWN = 0.03
 """The weight of evidence from which a nearness is known."""
-
-
-class _History(NamedTuple):
-    """What K superpixels hand on to those that follow them. Each is float32 (K,)."""
-
-    nearness: np.ndarray
-    nearness_weights: np.ndarray
-    ground_votes: np.ndarray
-    ground_weights: np.ndarray
 
 
 class GeometryEstimator:
@@ -42,12 +34,10 @@ class GeometryEstimator:
     def __init__(self) -> None:
         self._egomotion = EgomotionFilter()
         self._plane = GroundPlane()
-        self._history: tuple[np.ndarray, _History] | None = None
-        """With the labels that it belongs to."""
-        self._ground: np.ndarray | None = None
-        """The ground as last seen while travelling."""
-        self._since = np.eye(3)
-        """Maps this picture's pixels to that one's."""
+        self._history: tuple[np.ndarray, np.ndarray] | None = None
+        """The last labels, and their Depth and Votes as four rows."""
+        self._memory = GroundMemory()
+        self.bonnet = Bonnet()
 
     def update(
         self, picture: Picture, superpixels: Superpixels, step: np.ndarray, motion: Motion
@@ -55,47 +45,53 @@ class GeometryEstimator:
         """`step` is float32 (K, 2): each superpixel's mean flow."""
         if motion.at_rest:
             self._egomotion, self._history = EgomotionFilter(), None
-            return Geometry(ground=self._remembered(motion), closing=math.nan if motion.blind else 0.0)
+            return Geometry(ground=self._memory.mask, closing=math.nan if motion.blind else 0.0)
         egomotion = self._egomotion.update(motion)
         if egomotion is None or not egomotion.travel:
             self._history = None
             rate = math.nan if egomotion is None else 0.0
-            return Geometry(egomotion=egomotion, ground=self._remembered(motion), closing=rate)
+            self._memory.follow(motion.homography, 0.0)
+            return Geometry(egomotion=egomotion, ground=self._memory.mask, closing=rate)
 
-        before, inside = self._look_back(superpixels, step, motion)
+        depth, votes, inside = self._look_back(superpixels, step, motion)
+        barrel = self._plane.barrel
         previous = cv2.cvtColor(motion.previous, cv2.COLOR_BGR2GRAY)
-        aligner, neighbours = Aligner(superpixels, picture.grey, previous, egomotion), Neighbours(superpixels)
-        steps = Steps.measure(aligner, neighbours, step, inside, egomotion.noise)
-        speed_up = _speed_up(steps, before.nearness)
-
-        plane, ground = self._plane.update(steps, egomotion, speed_up), None
-        if plane is not None:
-            ground = find_ground(
-                superpixels.lab, steps, neighbours, plane, before.ground_votes, before.ground_weights
-            )
-            steps = replace(steps, fit=steps.fit.or_better(ground.fit, 0.8))
-            self._ground, self._since = superpixels.paint(ground.belief) > _IS_GROUND, np.eye(3)
-        elif egomotion.driving == 1:
-            self._ground = None
-        nearness, weights = steps.pooled_nearness(
-            neighbours, before.nearness * speed_up, before.nearness_weights
+        aligner, neighbours = (
+            Aligner(superpixels, picture.grey, previous, egomotion, barrel),
+            Neighbours(superpixels),
         )
-        votes = (0 * weights, 0 * weights) if ground is None else (ground.votes, ground.weights)
-        self._history = superpixels.labels, _History(nearness, weights, *votes)
+        steps = Steps.measure(aligner, neighbours, step, inside, egomotion.noise)
+        speed_up = _speed_up(steps, depth.nearness)
+
+        plane = self._plane.update(steps, egomotion, speed_up)
+        ground = None if plane is None else Ground.test(steps, plane)
+        steps = steps if ground is None else ground.mended(steps)
+        depth, belief = steps.pooled(neighbours, depth, speed_up), np.zeros(len(step), np.float32)
+        if ground is not None:
+            votes = vote(ground, steps, depth, superpixels, votes)
+            belief = votes.belief(ground, neighbours)
+            if egomotion.driving and ground.along.max() > _STREAMS:
+                self.bonnet.update(picture.bgr)
+            self._memory.see(superpixels.paint(belief) > _IS_GROUND, self.bonnet.mask)
+        else:
+            self._memory.follow(motion.homography, egomotion.travel)
+        self._history = superpixels.labels, np.array([*depth, *votes])
 
         per_second = float(egomotion.epipole[2]) / motion.dt
-        rates = np.where(weights > _KNOWN, nearness * per_second, np.nan)
+        rates = np.where(depth.weights > _KNOWN, depth.nearness * per_second, np.nan)
+        if self.bonnet.mask is not None:
+            rates[read_at(self.bonnet.mask, superpixels.centre)] = 0
         return Geometry(
-            rigidity_cues(superpixels, step, motion, egomotion, steps, nearness, ground),
+            rigidity_cues(superpixels, step, motion, egomotion, steps, depth.nearness, ground, belief),
             egomotion,
             _heading(picture, egomotion),
-            self._remembered(motion) if ground is None else self._ground,
-            Closing(superpixels, rates, _in_pixels(plane, egomotion, per_second)),
+            self._memory.mask,
+            Closing(superpixels, rates, _in_pixels(plane, egomotion, per_second), barrel),
         )
 
     def _look_back(
         self, superpixels: Superpixels, step: np.ndarray, motion: Motion
-    ) -> tuple[_History, np.ndarray]:
+    ) -> tuple[Depth, Votes, np.ndarray]:
         """The history where each superpixel was, and whether that was in view and it is watched."""
         origins = superpixels.centre + step
         last = np.array(superpixels.labels.shape[::-1], np.float32) - 2
@@ -103,20 +99,10 @@ class GeometryEstimator:
         inside = (origins[:, 0] == clipped[:, 0]) & (origins[:, 1] == clipped[:, 1])
         if motion.watched is not None:
             inside &= read_at(motion.watched, superpixels.centre)
-        if self._history is None:
-            return _History(*np.zeros((4, len(step)), np.float32)), inside
-        labels, history = self._history
-        return _History(*np.take(history, read_at(labels, clipped + 0.5), axis=1)), inside
-
-    def _remembered(self, motion: Motion) -> np.ndarray | None:
-        """The last ground, moved with the picture."""
-        if self._ground is None:
-            return None
-        self._since = self._since @ motion.homography
-        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-        image = self._ground.view(np.uint8)
-        moved = cv2.warpPerspective(image, self._since, image.shape[::-1], flags=flags)
-        return moved.view(bool)
+        rows = np.zeros((4, len(step)), np.float32)
+        if self._history is not None:
+            rows = self._history[1].take(read_at(self._history[0], clipped + 0.5), axis=1)
+        return Depth(*rows[:2]), Votes(*rows[2:]), inside
 
 
 def _speed_up(steps: Steps, before: np.ndarray) -> float:

@@ -1,0 +1,51 @@
+"""The view of what the camera would hit: the ground, obstacles and their times to contact."""
+
+import functools
+
+import cv2
+import numpy as np
+
+from .canvas import INK, WHITE, Canvas, Colour
+from .drawable import Drawable
+
+_GROUND: Colour = (110, 190, 40)
+_RATES = (0, 1 / 8, 1 / 4, 1 / 2, 1)
+_COLOURS = ((255, 255, 255), (120, 240, 255), (0, 210, 255), (0, 110, 255), (30, 0, 235))
+"""At these inverse times to contact: white for never, yellow at 4 s, orange at 2 s and red from 1 s."""
+_OPACITY = (0, 0.2, 0.45, 0.55, 0.6)
+_LONGEST = 8.0
+"""Seconds above which an obstacle gets no label."""
+_LABELS = 6
+"""Only this many of the soonest still obstacles get a label, as more would hide the picture."""
+
+
+def contact(result: Drawable, canvas: Canvas) -> np.ndarray:
+    """Green ground, the rest from yellow to red as contact nears, labels in seconds, and the heading."""
+    geometry = result.geometry
+    levels = (np.nan_to_num(geometry.rates).clip(0, 1) * 254).astype(np.uint8)
+    if geometry.ground is not None:
+        levels = np.where(geometry.ground, np.uint8(255), levels)
+    paint, opacity = (canvas.fit(table[levels]) for table in _palette())
+    grey = cv2.cvtColor(canvas.fit(cv2.cvtColor(result.frame, cv2.COLOR_BGR2GRAY)), cv2.COLOR_GRAY2BGR)
+    image = cv2.blendLinear(paint, grey, opacity, 1 - opacity)
+
+    if result.heading is not None:
+        arms = np.array([[(-9, 0), (9, 0)], [(0, -9), (0, 9)]]) * canvas.pen + canvas.points(result.heading)
+        canvas.lines(image, arms, INK, 3)
+        canvas.lines(image, arms, WHITE, 1.3)
+    for found in result.objects:
+        left, top, right, bottom = canvas.box(found.box)
+        cv2.rectangle(image, (left, top), (right - 1, bottom - 1), WHITE, canvas.thickness(1))
+        if found.time_to_contact < _LONGEST:
+            canvas.tag(image, f"{found.time_to_contact:.1f} s", (left + right) / 2, top, WHITE)
+    return image
+
+
+@functools.cache
+def _palette() -> tuple[np.ndarray, np.ndarray]:
+    """uint8 (256, 3) colours and float32 (256,) opacities for 254 times a rate. The last is the ground's."""
+    rates = np.arange(256) / 254
+    colours = np.array([np.interp(rates, _RATES, channel) for channel in np.transpose(_COLOURS)], np.uint8).T
+    opacities = np.interp(rates, _RATES, _OPACITY).astype(np.float32)
+    colours[-1], opacities[-1] = _GROUND, 0.4
+    return colours, opacities
