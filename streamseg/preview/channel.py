@@ -55,9 +55,6 @@ class Channel(ABC):
     def close(self) -> None:
         """No more results will come. The source stays on the page."""
 
-    @abstractmethod
-    def feed(self) -> Feed: ...
-
 
 def reason(error: BaseException | None) -> str | None:
     """A failure in words. Only our own messages are known to hold no passwords."""

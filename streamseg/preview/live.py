@@ -55,9 +55,6 @@ class Live(Channel):
     def close(self) -> None:
         self._closed = True
 
-    def feed(self) -> "_Newest":
-        return _Newest(self)
-
     def report(self) -> dict[str, Any]:
         now, times, stream = time.monotonic(), self._times.copy(), self._stream
         state = State.ENDED if self._closed else stream.state if stream else State.CONNECTING
@@ -74,7 +71,9 @@ class Live(Channel):
         return {"status": status, "events": list(self._events.copy()), "counts": counts, "totals": counts}
 
 
-class _Newest:
+class Newest:
+    """The feed of a live source."""
+
     poll = 0.01
 
     def __init__(self, source: Live) -> None:

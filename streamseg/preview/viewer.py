@@ -16,7 +16,10 @@ from ..config import Config
 from ..drawing import VIEWS, jpeg
 from ..errors import ConfigError
 from .channel import Channel, Feed
+from .live import Live, Newest
 from .messages import ADJUSTABLE, Picture, Wish, describe_frame, describe_settings
+from .player.playback import Playback
+from .player.recording import Recording
 
 T = TypeVar("T")
 
@@ -117,7 +120,11 @@ class Viewer:
     def _turn_to(self, channel: Channel | None) -> None:
         if self._feed:
             self._feed.close()
-        self._channel, self._feed = channel, channel.feed() if channel else None
+        self._channel, self._feed = channel, None
+        if isinstance(channel, Recording):
+            self._feed = Playback(channel)
+        elif isinstance(channel, Live):
+            self._feed = Newest(channel)
         self._shown = self._frame = self._config = self._settings = None
 
     def _look(self, wish: Wish, overdue: bool) -> tuple[bytes | None, str | None]:

@@ -4,7 +4,7 @@ import contextlib
 import sqlite3
 import time
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...errors import StreamsegError
 from ...result import Result
@@ -12,9 +12,7 @@ from ...sources import State
 from ..messages import Picture, Wish
 from .analysis import STORED_VIEWS, TOLERANCE
 from .cursor import LEAD_IN, Cursor
-
-if TYPE_CHECKING:
-    from .recording import Recording
+from .recording import Recording
 
 _SLICE = 0.1
 """Seconds of work on one look, after which other pages and newer wishes get their turn."""
@@ -28,7 +26,7 @@ _IDLE = 0.05
 class Playback:
     """Shows the stored result of the frame at the playhead or, if there is none, a draft."""
 
-    def __init__(self, recording: "Recording") -> None:
+    def __init__(self, recording: Recording) -> None:
         self.poll = _IDLE
         self._recording = recording
         self._cursor = Cursor(recording.address, recording.options, recording.config.fps)
@@ -39,12 +37,14 @@ class Playback:
         self._time: float | None = None
         """The playhead's time that `_result` stands for; None while it is being sought."""
         self._next: float | None = None
+        self._behind = True
+        """Whether the playhead must wait for the picture."""
         self._is_draft = False
         self._error: str | None = None
 
     def look(self, wish: Wish) -> Picture | None:
         recording, analysis = self._recording, self._recording.analysis
-        self.poll, self._time = _IDLE, None
+        self.poll, self._time, self._behind = _IDLE, None, True
         if analysis.first is None and (recording.failure() or analysis.error):
             self._result, self._key = None, ()
             return None
@@ -73,6 +73,7 @@ class Playback:
                 "start": start,
                 "end": self._end or max(self._expected_end(start), analysis.reached, shown),
                 "time": self._time,
+                "behind": self._behind,
                 "next": self._next,
                 "draft": self._is_draft,
                 "analysed": analysis.reached,
@@ -120,6 +121,7 @@ class Playback:
             if arrived or trailing:
                 self._show(arrived)
                 self._time, self._style = goal if arrived else frame.timestamp, wish.style
+                self._behind = self._time < wish.time
 
     def _show(self, arrived: bool) -> None:
         cursor, analysis = self._cursor, self._recording.analysis

@@ -15,7 +15,6 @@ from ...sources.address import Address
 from ...stream import Stream
 from ..channel import Channel, reason
 from .analysis import Analysis
-from .playback import Playback
 from .store import Store
 from .tally import Tally
 
@@ -83,9 +82,6 @@ class Recording(Channel):
     def abandon(self) -> None:
         """Stop all work for the page."""
         self.original.abandoned = self.analysis.abandoned = True
-
-    def feed(self) -> Playback:
-        return Playback(self)
 
     def _count_again(self) -> None:
         self._tally.discard()

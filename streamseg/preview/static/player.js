@@ -5,7 +5,8 @@ import { $, isTyping, setText } from "./dom.js";
 import { clock } from "./format.js";
 import { paintTimeline } from "./timeline.js";
 
-const LEAD = 0.5; // seconds by which the playhead may run ahead of the picture before it waits
+const LEAD = 0.5; // seconds by which the playhead may run ahead of a server that is behind
+const FREE_LEAD = 2.5; // and of one that keeps up, so that a slow connection loses frames but not speed
 const INSTANT = 0.002; // seconds: less than any frame lasts, and more than timestamps are rounded by
 
 export class Player {
@@ -60,12 +61,12 @@ export class Player {
     if (!recording) return this.hide();
     this.#recording = recording;
     this.#frame = frame;
-    const { start, end, time, analysed, counted } = recording;
+    const { start, end, time, behind, analysed, counted } = recording;
     if (serial >= this.#seekSerial && time !== null) {
-      this.#limit = time + LEAD;
+      this.#limit = time + (behind ? LEAD : FREE_LEAD);
       this.time = Math.max(this.time, start);
       if (this.playing && recording.next === null) this.pauseAt(frame.time);
-    }
+    } else if (this.#limit !== null) this.#limit = this.time;
     $("player").hidden = false;
     Object.assign($("seek"), { min: start, max: end });
     setText($("length"), clock(end));
