@@ -132,8 +132,8 @@ class Analysis:
 
 def _compact(foreground: Foreground) -> Foreground:
     """A copy without full-size arrays, and flat away from the outline, so that it compresses well."""
-    soft = foreground.cover
+    soft = foreground.soft_mask
     hard = cv2.threshold(soft, 127, 255, cv2.THRESH_BINARY)[1]
     return replace(
-        foreground, cover=cv2.copyTo(soft, cv2.morphologyEx(hard, cv2.MORPH_GRADIENT, _EDGE), hard)
+        foreground, soft_mask=cv2.copyTo(soft, cv2.morphologyEx(hard, cv2.MORPH_GRADIENT, _EDGE), hard)
     )
