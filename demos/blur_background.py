@@ -17,8 +17,7 @@ from streamseg.sinks import VideoSink
 def blur_background(result: streamseg.Result) -> np.ndarray:
     radius = 1 + len(result.frame) // 30
     blurred = cv2.stackBlur(result.frame, (2 * radius + 1,) * 2)
-    alpha = result.mask.astype(np.float32)
-    return cv2.blendLinear(result.frame, blurred, alpha, 1 - alpha)
+    return cv2.blendLinear(result.frame, blurred, result.alpha, 1 - result.alpha)
 
 
 def main(source: str, output: str) -> None:

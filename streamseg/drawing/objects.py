@@ -59,7 +59,7 @@ def blur(result: Drawable, canvas: Canvas) -> np.ndarray:
 
 def _over(ground: np.ndarray, frame: np.ndarray, result: Drawable, canvas: Canvas) -> np.ndarray:
     """Lay `frame` on `ground`, in place, with the soft mask as its opacity."""
-    alpha = canvas.fit(result.mask.astype(np.float32))
+    alpha = canvas.fit(result.alpha)
     x, y, width, height = cv2.boundingRect((alpha > 0).view(np.uint8))
     if width:
         box = np.s_[y : y + height, x : x + width]

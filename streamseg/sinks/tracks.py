@@ -46,7 +46,7 @@ class TrackSink(FileSink):
             *found.box,
             found.area,
             *(f"{value:.3f}" for value in measures),
-            getattr(found, "moving", True),
+            found.moving,
             zones,
         ]
 

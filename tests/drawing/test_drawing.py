@@ -60,10 +60,20 @@ def test_overlay_tints_only_the_object_and_keeps_its_colour_among_others():
     assert (alone[165:] == 100).all()
 
 
-def test_mask_and_cutout_are_exact():
+def test_the_mask_is_exact_and_the_cutout_follows_alpha():
     result = boxes_result({300: (0, 5, 33, 47)})
     assert np.array_equal(result.draw("mask"), np.dstack([result.mask * 255] * 3))
-    assert np.array_equal(result.draw("cutout"), result.frame * result.mask[..., None])
+    assert np.abs(result.draw("cutout") - result.frame * result.alpha[..., None]).max() <= 1
+
+
+@pytest.mark.parametrize("size", [(320, 240), (1280, 720)])
+def test_blur_leaves_only_the_objects_sharp(size):
+    noise = np.random.default_rng(0).integers(0, 256, (*size[::-1], 3), np.uint8)
+    labels = np.zeros(size[::-1], np.int32)
+    labels[20:120, 20:120] = 1
+    image = result_with(noise, labels).draw("blur")
+    assert np.abs(image[40:100, 40:100] - noise[40:100, 40:100].astype(int)).max() <= 1
+    assert image[160:].std() < noise.std() / 8
 
 
 @pytest.mark.parametrize(("mirror", "span"), [(False, (100, 145)), (True, (174, 219))])
