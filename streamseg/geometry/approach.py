@@ -27,6 +27,10 @@ _WANDER = 0.06, 0.5
 """In one second a rate may change unforeseen by this much per second, plus this share of itself."""
 _MOST_GROWTH = 0.4
 """No more growth than this share can be followed from one frame to the next."""
+_BIAS = 0.15
+"""Either measure of a rate may be off by this share for good, as an object is not flat."""
+_EVEN = 0.3, 0.03
+"""Rates are even if half are within this share of their median, plus this much per second."""
 _UNSURE = 0.25
 """A rate with more doubt than this, per second, is unknown unless it is clearly not zero."""
 
@@ -37,30 +41,38 @@ class _Rate:
 
     value: float = 0.0
     variance: float = 25.0
-    scatter: float = 0.0
-    """The mean squared surprise of the measurements. Limbs and reflections raise it."""
+    last: tuple[float, float] = (0.0, 25.0)
+    """The last measurement and its variance."""
+    scatter: float = 1.0
+    """How much more the measurements vary than their variances say. Limbs and reflections raise it."""
 
     def updated(self, dt: float, measured: float, variance: float) -> "_Rate":
         growth = min(max(self.value * dt, -_MOST_GROWTH), _MOST_GROWTH)
         value = growth / (1 - growth) / dt
-        prior = self.variance + dt * (_WANDER[0] + _WANDER[1] * abs(value)) ** 2
-        surprise = max((measured - value) ** 2 - prior, 0.0)
-        scatter = self.scatter + 0.3 * (surprise - self.scatter)
-        gain = prior / (prior + max(variance, scatter))
-        return _Rate(value + gain * (measured - value), prior * (1 - gain), scatter)
+        wander = dt * (_WANDER[0] + _WANDER[1] * abs(value)) ** 2
+        jump = (measured - self.last[0]) ** 2 / (variance + self.last[1] + wander)
+        scatter = self.scatter + 0.25 * (min(jump, 25.0) - self.scatter)
+        noise, prior = variance * max(scatter, 1.0), self.variance + wander
+        # A surprise beyond all noise means that the object has swerved, or that its mask has changed.
+        prior += 0.25 * max((measured - value) ** 2 - 4 * (prior + noise), 0.0)
+        gain = prior / (prior + noise)
+        return _Rate(value + gain * (measured - value), prior * (1 - gain), (measured, variance), scatter)
 
-    def verdict(self, along_course: float) -> float:
-        """The rate, 0 if it cannot be told from that, or NaN.
+    def verdict(self, along_course: float) -> tuple[float, float]:
+        """The rate, and how far that is above `along_course`, which is NaN if the spread refutes that.
 
-        `along_course` is the rate if the object keeps parallel to the camera's course. It is more exact, as
-        it is measured from the epipole, and so it is taken unless the object's own spread refutes it.
+        `along_course` is the rate if the object keeps parallel to the camera's course. It is measured from
+        the epipole, so it holds for small objects too. A rate that is lost in its noise is 0 or NaN.
         """
+        own = self.variance + (_BIAS * self.value) ** 2
+        course = (_BIAS * along_course) ** 2 + 1e-4
+        if (along_course - self.value) ** 2 < 5 * (own + course):
+            shift = (self.value - along_course) * course / (own + course)
+            return along_course + shift, shift
         doubt = math.sqrt(self.variance)
-        if abs(along_course - self.value) < 2 * doubt + 0.2 * abs(along_course):
-            return along_course
         if abs(self.value) > (2 if doubt > _UNSURE else 1) * doubt:
-            return self.value
-        return math.nan if doubt > _UNSURE else 0.0
+            return self.value, math.nan
+        return math.nan if doubt > _UNSURE else 0.0, math.nan
 
 
 class Approach:
@@ -90,7 +102,7 @@ class Approach:
                 rate = rate.updated(motion.dt, growth / motion.dt, variance / motion.dt**2)
             self._rates[name] = rate
             rates.append(rate.verdict(_along_course(geometry, samples[:count])))
-        return replace(geometry, owners=owners, object_rates=tuple(rates))
+        return replace(geometry, owners=owners, object_rates=np.array(rates, np.float32))
 
 
 def _turning_scale(geometry: Geometry, x: float, y: float) -> float:
@@ -103,11 +115,16 @@ def _turning_scale(geometry: Geometry, x: float, y: float) -> float:
 
 
 def _along_course(geometry: Geometry, samples: np.ndarray) -> float:
-    """The samples' median rate as measured from the epipole, or NaN unless the camera drives."""
+    """The samples' median rate as measured from the epipole while the camera drives, or NaN.
+
+    What crosses the course gets rates that change from one of its sides to the other, and so NaN too.
+    """
     closing, egomotion = geometry.closing, geometry.egomotion
-    if isinstance(closing, Closing) and egomotion is not None and egomotion.driving > 0.5:
-        return median_rate(closing.at(samples[:, :2]))
-    return math.nan
+    if not (isinstance(closing, Closing) and egomotion is not None and egomotion.driving > 0.5):
+        return math.nan
+    rates = closing.at(samples[:, :2])
+    middle = median_rate(rates)
+    return middle if median_rate(np.abs(rates - middle)) < _EVEN[0] * abs(middle) + _EVEN[1] else math.nan
 
 
 @kernel

@@ -64,7 +64,8 @@ class Geometry:
     """Or one rate for all still things: 0 if the camera does not travel, NaN if that is unknown."""
     owners: np.ndarray | None = None
     """(h, w): 1 + the index in `object_rates`, or 0. None without objects."""
-    object_rates: tuple[float, ...] = ()
+    object_rates: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.float32))
+    """(N, 2): each object's rate, and what to add to its superpixels' rates, or NaN if those do not hold."""
     moving: np.ndarray | None = None
     """bool (h, w): the mask. None if it is empty."""
 
@@ -79,7 +80,7 @@ class Geometry:
     @property
     def object_times(self) -> list[float]:
         """Each object's time to contact."""
-        return seconds(np.array(self.object_rates)).tolist()
+        return seconds(self.object_rates[:, 0]).tolist()
 
     @cached_property
     def rates(self) -> np.ndarray:
@@ -92,7 +93,9 @@ class Geometry:
             rates[False if self.moving is None else self.moving] = np.nan
         if self.owners is not None and self.moving is not None:
             owned = self.owners > 0
-            rates[owned] = np.array((0, *self.object_rates), np.float32)[self.owners[owned]]
+            whole, shift = self.object_rates[self.owners[owned] - 1].T
+            parts = rates[owned] + shift
+            rates[owned] = np.where(np.isnan(parts), whole, parts)
         return rates
 
     def time_to_contact(self, shape: tuple[int, int]) -> np.ndarray:
