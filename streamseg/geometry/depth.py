@@ -21,6 +21,8 @@ _AGREES = 0.3, 0.3
 """It keeps half of that if its step is off by this share plus these working pixels."""
 _NEAR_EPIPOLE = 30.0
 """Working pixels from the epipole at which a step tells half as much about nearness."""
+_SHARPEN = 0.7
+"""The most that a superpixel's own fit counts in the nearness that is reported."""
 _FLOW_WEIGHT = 0.003
 """What the dense flow's nearness weighs against a sharp fit's. It decides on blank surfaces."""
 
@@ -94,3 +96,9 @@ class Steps:
         )
         sums += kept * aligner.nearness(expected) + _FLOW_WEIGHT * aligner.nearness(self.flow)
         return Depth(sums / (weights + kept + _FLOW_WEIGHT), weights + kept)
+
+    def sharpened(self, depth: Depth) -> np.ndarray:
+        """The pooled nearness, drawn back towards each reliable fit, as pooling blurs thin things away."""
+        limit = 0.5 * np.abs(depth.nearness)
+        trust = _SHARPEN * self.quality * np.minimum(self.aligner.lever / _NEAR_EPIPOLE, 1)
+        return depth.nearness + trust * np.clip(self.nearness - depth.nearness, -limit, limit)

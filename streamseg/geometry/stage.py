@@ -78,7 +78,7 @@ class GeometryEstimator:
         self._history = superpixels.labels, np.array([*depth, *votes])
 
         per_second = float(egomotion.epipole[2]) / motion.dt
-        rates = np.where(depth.weights > _KNOWN, depth.nearness * per_second, np.nan)
+        rates = np.where(depth.weights > _KNOWN, steps.sharpened(depth) * per_second, np.nan)
         if self.bonnet.mask is not None:
             rates[read_at(self.bonnet.mask, superpixels.centre)] = 0
         return Geometry(
