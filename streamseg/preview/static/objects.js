@@ -5,6 +5,7 @@ import { duration } from "./format.js";
 
 const REMARKS = {
   still: "Nothing moves.",
+  uncertain: "Cannot tell whether something moves.",
   warming_up: "Cannot tell yet: warming up.",
   no_texture: "Cannot tell: the picture has too little texture.",
   scene_cut: "Cannot tell: the scene has just changed.",
@@ -19,9 +20,9 @@ export function showObjects(frame) {
   fill($("objects"), objects, () => fromTemplate("object-row"), (row, object) => update(row, object, frame.mirror));
 }
 
-function remark({ count, objects, status, known }) {
+function remark({ count, objects, status }) {
   if (count > objects.length) return `and ${count - objects.length} smaller ones`;
-  return REMARKS[status] ?? (known ? "" : "Cannot tell whether something moves.");
+  return REMARKS[status] ?? "";
 }
 
 function update(row, { id, colour, share, velocity: [x, y], age, confidence }, mirror) {

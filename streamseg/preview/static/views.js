@@ -11,7 +11,7 @@ const ABOUT = {
   flow: "Raw against boundary-aware flow. Hue is direction and strength is speed, relative to the median.",
   superpixels: "The small regions of even colour on which motion is judged.",
   evidence: "The belief that a pixel moves, before objects are verified: from black through red to yellow.",
-  contact: "The ground, and the time to contact with what lies ahead.",
+  contact: "The ground in green, and the rest from yellow to red as contact nears.",
   frame: "The picture as it came in.",
 };
 
