@@ -5,9 +5,9 @@ DATA holds camvid/ and davis/ in their usual layouts.
 
 import argparse
 import itertools
+import statistics
 import sys
-import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,7 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from streamseg import Segmenter, StreamsegError, load_config, warm_up
-from streamseg.clusters.points import DETECTORS
+from streamseg import Segmenter, StreamsegError, load_config, segment, warm_up
 from streamseg.config import PRESETS
 from streamseg.evaluation import baselines, camvid, davis
 from streamseg.evaluation.camvid import MEASURES, TRACK_MEASURES
@@ -32,59 +31,35 @@ DAVIS_FRAMES = 20
 """Frames run of each DAVIS sequence."""
 
 
-def score(data: Path, **settings: Any) -> camvid.Series:
-    frames = camvid.score_frames(camvid.find_clips(data / "camvid"), load_config(**settings), baselines=False)
-    return camvid.best_settings(frames)[camvid.OURS]
-
-
-def presets(data: Path) -> Rows:
-    """The presets on CamVid. The first and third quarters of the frames were used for tuning."""
-    yield ["preset", *MEASURES, *TRACK_MEASURES, "index, tuning", "index, confirming"]
+def presets(data: Path, videos: list[Path]) -> Rows:
+    """The presets on CamVid."""
+    yield ["preset", *MEASURES, *TRACK_MEASURES]
     for preset in PRESETS:
-        series = score(data, preset=preset)
-        index = series.values["adjusted Rand index"]
-        quarter = (np.arange(len(index)) + camvid.UNSCORED) * 4 // (len(index) + camvid.UNSCORED)
-        halves = (known_mean(np.compress(quarter % 2 == half, index)) for half in (0, 1))
-        yield [preset, *map(series.text, MEASURES + TRACK_MEASURES), *halves]
+        frames = camvid.score_frames(
+            camvid.find_clips(data / "camvid"), load_config(preset=preset), baselines=False
+        )
+        yield [preset, *map(camvid.best_settings(frames)[camvid.OURS].text, MEASURES + TRACK_MEASURES)]
 
 
-def readings(data: Path) -> Rows:
-    """The readings that the clustering paper allows, on CamVid."""
-    yield ["L of white", "distance", "empty HOOF", *MEASURES]
-    keys = "coarse_lightness_range", "hoof_distance", "empty_hoof"
-    for reading in itertools.product(
-        (100, 255), ("log", "hellinger", "angle"), ("unlike", "alike", "uniform")
-    ):
-        series = score(data, preset="paper", masks=False, **dict(zip(keys, reading, strict=True)))
-        yield [*reading, *map(series.mean, MEASURES)]
-    unmerged = score(data, preset="paper", masks=False, hoof_threshold=10, colour_threshold=0)
-    yield ["255", "no merging", "", *map(unmerged.mean, MEASURES)]
-
-
-def cues(data: Path) -> Rows:
-    """`default` on CamVid with one setting changed."""
-    shown = *MEASURES, TRACK_MEASURES[-1]
-    yield ["setting", *shown]
-    limit = load_config().merge_limit
-    off = ("texture", "grain", "boundary", "motion", "hoof", "memory", "objects", "tidying")
-    changes = [*((f"merge_{name}", 0) for name in off), *(("merge_limit", limit * k) for k in (0.25, 0.5, 2))]
-    for key, value in changes:
-        yield [f"{key} = {value:g}", *map(score(data, **{key: value}).mean, shown)]
-
-
-def detectors(data: Path) -> Rows:
-    """SDPF and Shi-Tomasi points in `default` on CamVid."""
-    shown = *TRACK_MEASURES[:3], "completeness", "adjusted Rand index"
-    yield ["detector", "tracking", *shown, "detection, ms"]
-    config = load_config()
-    clip = camvid.find_clips(data / "camvid")[0]
-    for (name, detect), tracking in itertools.product(DETECTORS.items(), ("flow", "lucas-kanade")):
-        series = score(data, detector=name, tracking=tracking)
-        pictures = [Picture.from_frame(frame, config.working_size) for _, frame, _ in clip.frames()]
-        start = time.process_time()
-        for picture in pictures:
-            detect(picture, config.point_threshold)
-        yield [name, tracking, *map(series.mean, shown), 1e3 * (time.process_time() - start) / len(pictures)]
+def ids(data: Path, videos: list[Path]) -> Rows:
+    """How long the ids of clusters with points last in each --video, and the stage's processor time."""
+    yield ["video", "preset", "frames", "clusters", "ids", "median life, frames", "ms, mean"]
+    for video, preset in itertools.product(videos, ("default", "fast")):
+        lives, times = Counter[int](), []
+        with segment(video, preset) as stream:
+            for result in stream:
+                lives.update(set(result.clusters.labels.tolist()))
+                times.append(1e3 * stream.segmenter.stage_seconds.get("clusters", 0))
+        life = statistics.median_low(lives.values()) if lives else 0
+        yield [
+            video.stem,
+            preset,
+            len(times),
+            lives.total() / len(times),
+            len(lives),
+            life,
+            known_mean(times),
+        ]
 
 
 def best_jaccard(regions: np.ndarray, truth: np.ndarray) -> float:
@@ -93,9 +68,9 @@ def best_jaccard(regions: np.ndarray, truth: np.ndarray) -> float:
     return float(np.max(inside / np.maximum(areas + truth.sum() - inside, 1)))
 
 
-def objects(data: Path) -> Rows:
+def objects(data: Path, videos: list[Path]) -> Rows:
     """J of the best single cluster on DAVIS, and the processor time of the cluster stage."""
-    yield ["method", "J", "clusters", "ms, median", "ms, 99th percentile"]
+    yield ["method", "J", "clusters", "ms, mean", "ms, 99th percentile"]
     configs = {preset: load_config(preset=preset) for preset in ("default", "fast")}
     configs |= {f"{preset}, masks off": load_config(preset=preset, masks=False) for preset in PRESETS}
     means, counts, times = defaultdict(list), defaultdict(list), defaultdict(list)
@@ -108,7 +83,8 @@ def objects(data: Path) -> Rows:
         for name, config in configs.items():
             segmenter = Segmenter(config=config)
             results = [
-                (segmenter.update(frame, at), segmenter.stage_seconds["clusters"]) for _, frame, at in frames
+                (segmenter.update(frame, at), segmenter.stage_seconds.get("clusters", 0))
+                for _, frame, at in frames
             ]
             for truth, (result, seconds) in zip(truths.values(), results[camvid.UNSCORED :], strict=True):
                 found = result.clusters
@@ -123,24 +99,31 @@ def objects(data: Path) -> Rows:
         for name, values in scores.items():
             means[name].append(known_mean(values))
     for name in configs:
-        yield [name, known_mean(means[name]), known_mean(counts[name]), *np.percentile(times[name], [50, 99])]
+        yield [
+            name,
+            known_mean(means[name]),
+            known_mean(counts[name]),
+            np.mean(times[name]),
+            np.percentile(times[name], 99),
+        ]
     best = max(baselines.COUNTS, key=lambda count: known_mean(means[count]))
     yield ["K-Means-8D at its best K", known_mean(means[best]), best, "", ""]
 
 
-TABLES = {table.__name__: table for table in (presets, readings, cues, detectors, objects)}
+TABLES = {table.__name__: table for table in (presets, ids, objects)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", metavar="DATA", type=Path)
     parser.add_argument("--only", action="append", choices=TABLES, help="one table; may be repeated")
+    parser.add_argument("--video", action="append", default=[], type=Path, help="for ids; may be repeated")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     threadpool_limits(1)
     try:
         for name in arguments.only or TABLES:
-            header, *rows = TABLES[name](arguments.data)
+            header, *rows = TABLES[name](arguments.data, arguments.video)
             print(f"{TABLES[name].__doc__}\n\n{markdown(header, rows)}\n", flush=True)
     except StreamsegError as error:
         sys.exit(str(error))

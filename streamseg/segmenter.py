@@ -208,8 +208,10 @@ class Segmenter:
 
         clusters = Clusters.empty(picture.input_shape, config.history)
         if config.clusters:
-            span = 0.0 if motion is None else dt
-            clusters = self._clusterer.update(picture, superpixels, flow, smooth_flow, foreground, span)
+            span, at_rest = (0.0, False) if motion is None else (dt, motion.at_rest)
+            clusters = self._clusterer.update(
+                picture, superpixels, flow, smooth_flow, foreground, span, geometry, at_rest
+            )
             self._lap("clusters")
 
         camera = None if motion is None else picture.matrix_to_input(cv2.invert(motion.homography)[1])

@@ -1,17 +1,46 @@
-"""Merging of the fine superpixels, best pair first, and the tidying of the boundaries that it leaves."""
+"""Agglomerative merging of the fine superpixels, cheapest pair first."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from .._support.jit import kernel
 from ..config import Config
-from ..superpixels.graph import Superpixels
-from .cues import APART, CONTRAST, JUMP, LENGTH, LOOKS, TOGETHER
+from .features import (
+    AXIAL,
+    COLUMNS,
+    CONTRAST,
+    DIAGONAL,
+    FEATURES,
+    GROUND,
+    GROUND_SCALE,
+    HOOF,
+    JUMP,
+    LENGTH,
+    SAME,
+    STEP,
+    TEXTURE,
+    Boundaries,
+)
+from .hoof import histories, similarity
 
-_AREA, _POINTS, _MEAN, _VARIANCE = 0, 1, 2, 2 + LOOKS
+_AREA, _MEAN, _VARIANCE = 0, 1, 1 + FEATURES
 """A region's columns. Its area is a share of the picture's."""
 
+_FIRST_STAGE = 0.3
+"""The share of `merge_limit` up to which regions are too small for HOOF histories."""
+_LARGE = 0.018
+"""The share of the picture above which size stops adding to the cost, so large surfaces are not cut up."""
+_GRADUAL = 3.0
+"""A difference between regions counts up to this many times the step at their boundary, so ramps do not."""
+_GRADUAL_TURN = 1.7
+"""The same for orientation, which perspective turns across any floor."""
 _TOLERANCE = 0.25
-"""How much the variety that two regions have in common excuses the difference between them."""
+"""How much the variance that two regions have in common excuses the difference between them."""
+_STANDING = 4.0
+"""The cost between the ground and anything else is 1 + this times higher."""
+_SPECK = 0.002
+"""The share of the picture under which a region merges at any cost."""
 _SLACK = 1.1
 """A pair merges in a round if it costs at most this many times the cheapest pair of either region."""
 _LEAST_COST = 1e-3
@@ -20,130 +49,173 @@ _FEWEST_POINTS = 3
 """Points that two regions need for their HOOF histories to be compared."""
 _STILL = 0.3
 """Working pixels of flow that each point adds to one more bin, so that the noise of still points is alike."""
-_VARIANCE_FLOOR = 0.15
-"""Added to each variance of a group's look in tidying."""
-_PULL = 800.0
-"""What tidying pays, in squared standard deviations, for a blank boundary as long as the picture's side."""
-_PULL_FALL = 7.0
-"""How fast that price falls with the boundary's contrast and jump in flow."""
-_RIVALS = 4
-"""Groups that one superpixel can choose among."""
+_ALIKE = 1.0
+"""The feature distance within which two groups may be parts of one surface."""
+
+
+class Merged(NamedTuple):
+    groups: np.ndarray
+    """int32 (K,): each superpixel's group in 0..G-1."""
+    means: np.ndarray
+    """float32 (G, FEATURES)."""
+    touching: np.ndarray
+    """bool (G, G)."""
+
+    def alike(self, *, in_colour: bool) -> np.ndarray:
+        """bool (G, G): groups that are alike in all features, or in colour alone."""
+        means = self.means[:, :TEXTURE] if in_colour else self.means
+        return np.linalg.norm(means - means[:, None], axis=2) < _ALIKE
 
 
 def merge_best_first(
-    superpixels: Superpixels,
-    looks: np.ndarray,
-    boundaries: np.ndarray,
-    hoof: np.ndarray,
+    features: np.ndarray,
+    areas: np.ndarray,
+    boundaries: Boundaries,
+    steps: np.ndarray,
     homes: np.ndarray,
     trust: float,
+    memory: float,
     config: Config,
-) -> np.ndarray:
-    """Each superpixel's group in 0..G-1, as int32 (K,).
+) -> Merged:
+    """Merge K superpixels in rounds: regions that are (nearly) each other's cheapest neighbour join.
 
-    `looks` and `boundaries` come from `cues`. `hoof` (N, T_f, B) holds each point's own history, and is
-    used up; `homes` (N,) is its superpixel. In each round, every two regions that are (nearly) each other's
-    cheapest neighbour merge, unless that costs more than `merge_limit`.
+    `steps` (N, T_f, 2) are the tracked points' and `homes` (N,) their superpixels. `trust`, in 0..1, weighs
+    their HOOF histories, and `memory` the clusters so far. Superpixels without a boundary share a group.
+    docs/clusters.md gives the cost.
     """
-    count, edges = len(superpixels), superpixels.edges
-    regions, pull = np.zeros((count, _VARIANCE + LOOKS), np.float32), np.empty(len(edges), np.float32)
-    groups, rows = np.arange(count, dtype=np.int32), np.empty(count, np.int32)
-    _start(superpixels.size / superpixels.labels.size, looks, boundaries, homes, regions, hoof, rows, pull)
+    regions = np.zeros((len(features), _VARIANCE + FEATURES), np.float32)
+    regions[:, _AREA], regions[:, _MEAN:_VARIANCE] = areas, features
+    roots = np.arange(len(features), dtype=np.int32)
+    boundaries = Boundaries(boundaries.pairs.copy(), boundaries.sums.copy())
+    pairs, sums = boundaries = _merge_up_to(
+        _FIRST_STAGE * config.merge_limit, 1, 0, memory, regions, roots, boundaries
+    )
+    roots[areas == 0] = areas.argmin()
+    if trust and config.merge_hoof:
+        unlike = _hoof_distances(steps, homes, roots, pairs, config.hoof_bins)
+        sums[:, HOOF] = config.merge_hoof * trust * unlike * sums[:, LENGTH]
+    pairs, _ = _merge_up_to(config.merge_limit, _LARGE, _SPECK, memory, regions, roots, boundaries)
 
-    pairs, sums, costs = edges.copy(), boundaries.copy(), np.empty(len(edges), np.float32)
-    first, cheapest = np.empty(count, np.int32), np.empty(count, np.float32)
-    changed, chain = np.ones(count, np.bool_), np.empty(len(edges), np.int32)
-    weights = np.array([config.merge_limit, config.merge_hoof * trust], np.float32)
-    _merge(regions, hoof, rows, pairs, sums, costs, weights, groups, first, cheapest, changed, chain)
-
-    rivals, support = np.empty((count, _RIVALS), np.int32), np.empty((count, _RIVALS), np.float32)
-    for _ in range(config.merge_tidying):
-        _tidy(regions, looks, edges, pull, groups, rivals, support)
-    return (np.cumsum(np.bincount(groups) > 0, dtype=np.int32) - 1).take(groups)
-
-
-@kernel
-def _pool(hoof: np.ndarray, rows: np.ndarray, region: np.int64, row: np.int64) -> None:
-    """Add a row of `hoof` to a region's history, which lives in the row of its first point."""
-    if rows[region] < 0:
-        rows[region] = row
-    elif row >= 0:
-        into = rows[region]
-        for t in range(hoof.shape[1]):
-            for i in range(hoof.shape[2]):
-                hoof[into, t, i] += hoof[row, t, i]
+    kept, groups = _renumbered(roots, len(roots))
+    a, b = groups[pairs.T]
+    touching = np.zeros((len(kept), len(kept)), bool)
+    touching[a, b] = touching[b, a] = True
+    return Merged(groups, regions[kept, _MEAN:_VARIANCE], touching)
 
 
-@kernel
-def _start(
-    areas: np.ndarray,
-    looks: np.ndarray,
-    boundaries: np.ndarray,
-    homes: np.ndarray,
+def _renumbered(numbers: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """`np.unique` with its int32 inverse, for numbers in 0..count-1, without sorting."""
+    used = np.zeros(count, bool)
+    used[numbers] = True
+    return np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1).take(numbers)
+
+
+def _hoof_distances(
+    steps: np.ndarray, homes: np.ndarray, roots: np.ndarray, pairs: np.ndarray, bins: int
+) -> np.ndarray:
+    """1 - D_h / sqrt(T_f) for each pair of regions, or 0 if one has too few points."""
+    regions, index = _renumbered(roots, len(roots))
+    (a, b), owners = index.take(pairs.T), index.take(homes)
+    points = np.bincount(owners, minlength=len(regions))
+    hoof = np.empty((len(regions), steps.shape[1], bins + 1), np.float32)
+    hoof[..., :bins], hoof[..., bins] = histories(steps, owners, len(regions), bins), _STILL * points[:, None]
+    unlike = 1 - similarity(hoof[a], hoof[b]) / steps.shape[1] ** 0.5
+    return unlike * (np.minimum(points[a], points[b]) >= _FEWEST_POINTS)
+
+
+def _merge_up_to(
+    limit: float,
+    large: float,
+    speck: float,
+    memory: float,
     regions: np.ndarray,
-    hoof: np.ndarray,
-    rows: np.ndarray,
-    pull: np.ndarray,
-) -> None:
-    """Make a region of each superpixel, and find how strongly each edge holds its sides in tidying."""
-    for k in range(len(regions)):
-        regions[k, _AREA], rows[k] = areas[k], -1
-        for c in range(LOOKS):
-            regions[k, _MEAN + c] = looks[k, c]
-    for e in range(len(pull)):
-        length = boundaries[e, LENGTH]
-        pull[e] = _PULL * length**2 / (length + _PULL_FALL * (boundaries[e, CONTRAST] + boundaries[e, JUMP]))
-    for point in range(len(homes)):
-        regions[homes[point], _POINTS] += 1
-        _pool(hoof, rows, np.int64(homes[point]), np.int64(point))
-
-
-@kernel
-def _unlike_motion(hoof: np.ndarray, a: int, b: int, still_a: float, still_b: float) -> float:
-    """1 - D_h / sqrt(T_f), by Eq. 5 to 7 with d = -ln k, for two rows with one more bin each."""
-    squares = 0.0
-    for t in range(hoof.shape[1]):
-        overlap, sum_a, sum_b = np.float32(0), np.float32(0), np.float32(0)
-        for i in range(hoof.shape[2]):
-            overlap += np.sqrt(hoof[a, t, i] * hoof[b, t, i])
-            sum_a += hoof[a, t, i]
-            sum_b += hoof[b, t, i]
-        squares += (overlap + np.sqrt(still_a * still_b)) ** 2 / ((sum_a + still_a) * (sum_b + still_b))
-    return 1 - np.sqrt(squares / hoof.shape[1])
+    roots: np.ndarray,
+    boundaries: Boundaries,
+) -> Boundaries:
+    """Merge in place, and return the boundaries that are left. A region goes by its lowest superpixel."""
+    (pairs, sums), count = boundaries, len(roots)
+    ramps = (_GRADUAL_TURN if c in (AXIAL, DIAGONAL) else _GRADUAL for c in range(FEATURES))
+    weights = np.array(
+        [limit, large, speck, memory, _TOLERANCE, _STANDING / GROUND_SCALE**2, *ramps], np.float32
+    )
+    costs, chain = np.empty(len(pairs), np.float32), np.empty(len(pairs), np.int32)
+    first, cheapest, changed = (
+        np.empty(count, np.int32),
+        np.empty(count, np.float32),
+        np.ones(count, np.bool_),
+    )
+    left = len(pairs)
+    while True:
+        _price(regions, pairs[:left], sums, weights, changed, costs)
+        if not _join(regions, pairs[:left], costs, weights[0], roots, cheapest, changed):
+            return Boundaries(pairs[:left], sums[:left])
+        left = _contract(pairs[:left], sums, costs, roots, changed, first, chain)
 
 
 @kernel
 def _price(
     regions: np.ndarray,
-    hoof: np.ndarray,
-    rows: np.ndarray,
     pairs: np.ndarray,
     sums: np.ndarray,
-    costs: np.ndarray,
     weights: np.ndarray,
     changed: np.ndarray,
+    costs: np.ndarray,
 ) -> None:
-    """Ward's criterion on the pair's unlikeness, over the root of their boundary, times the votes' odds."""
-    one = np.float32(1)
+    limit, large, speck, memory = weights[0], weights[1], weights[2], weights[3]
+    tolerance, standing, ramps, one = weights[4], weights[5], weights[6:], np.float32(1)
     for e in range(len(pairs)):
         a, b = np.uint32(pairs[e, 0]), np.uint32(pairs[e, 1])
         if not changed[a] | changed[b]:
             continue
-        distance = variety = np.float32(0)
-        for c in range(LOOKS):
-            distance += (regions[a, _MEAN + c] - regions[b, _MEAN + c]) ** 2
-            variety += min(regions[a, _VARIANCE + c], regions[b, _VARIANCE + c])
-        length = sums[e, LENGTH]
-        unlike = distance / (one + np.float32(_TOLERANCE) * variety) + np.float32(_LEAST_COST)
-        unlike += sums[e, CONTRAST] / length + (sums[e, JUMP] / length) ** 6
-        points_a, points_b = regions[a, _POINTS], regions[b, _POINTS]
-        if min(points_a, points_b) >= _FEWEST_POINTS:
-            motion = _unlike_motion(hoof, rows[a], rows[b], _STILL * points_a, _STILL * points_b)
-            unlike += weights[1] * np.float32(motion)
-        ward = regions[a, _AREA] * regions[b, _AREA] / (regions[a, _AREA] + regions[b, _AREA])
-        costs[e] = (
-            unlike * ward * (length + sums[e, APART]) / (np.sqrt(length) * (length + sums[e, TOGETHER]))
-        )
+        per_length = one / sums[e, LENGTH]
+        distance = variance = np.float32(0)
+        for c in range(FEATURES):
+            difference = regions[a, _MEAN + c] - regions[b, _MEAN + c]
+            distance += min(difference**2, (ramps[c] * per_length * sums[e, STEP + c]) ** 2)
+            variance += min(regions[a, _VARIANCE + c], regions[b, _VARIANCE + c])
+        cost = distance / (one + tolerance * variance) + np.float32(_LEAST_COST)
+        cost += (sums[e, CONTRAST] + sums[e, HOOF]) * per_length + (sums[e, JUMP] * per_length) ** 6
+        cost *= one + standing * (regions[a, _MEAN + GROUND] - regions[b, _MEAN + GROUND]) ** 2
+        area_a, area_b, same = regions[a, _AREA], regions[b, _AREA], sums[e, SAME] * per_length
+        cost *= (one + one) * np.sqrt(per_length) / (one / area_a + one / area_b + one / large)
+        cost *= (one + memory * (one - same)) / (one + memory * same)
+        costs[e] = cost if min(area_a, area_b) >= speck else limit * (cost / (cost + limit))
+
+
+@kernel
+def _join(
+    regions: np.ndarray,
+    pairs: np.ndarray,
+    costs: np.ndarray,
+    limit: np.float32,
+    roots: np.ndarray,
+    cheapest: np.ndarray,
+    changed: np.ndarray,
+) -> bool:
+    """One round, in which no region merges twice. Return whether any did."""
+    for k in range(len(roots)):
+        cheapest[k], changed[k] = limit, False
+    for e in range(len(pairs)):
+        for end in range(2):
+            side = np.uint32(pairs[e, end])
+            cheapest[side] = min(cheapest[side], costs[e] * np.float32(_SLACK))
+    merged = False
+    for e in range(len(pairs)):
+        a, b = np.uint32(pairs[e, 0]), np.uint32(pairs[e, 1])
+        if (costs[e] <= min(cheapest[a], cheapest[b])) & ~(changed[a] | changed[b]):
+            share = regions[b, _AREA] / (regions[a, _AREA] + regions[b, _AREA])
+            for c in range(FEATURES):
+                step = regions[b, _MEAN + c] - regions[a, _MEAN + c]
+                spread = (
+                    regions[b, _VARIANCE + c] - regions[a, _VARIANCE + c] + (np.float32(1) - share) * step**2
+                )
+                regions[a, _MEAN + c] += share * step
+                regions[a, _VARIANCE + c] += share * spread
+            regions[a, _AREA] += regions[b, _AREA]
+            roots[b], changed[a], changed[b], merged = a, True, True, True
+    for k in range(len(roots)):
+        roots[k] = roots[np.uint32(roots[k])]
+    return merged
 
 
 @kernel
@@ -151,112 +223,35 @@ def _contract(
     pairs: np.ndarray,
     sums: np.ndarray,
     costs: np.ndarray,
-    groups: np.ndarray,
+    roots: np.ndarray,
     changed: np.ndarray,
     first: np.ndarray,
     chain: np.ndarray,
 ) -> int:
-    """Rename the edges' ends, drop inner edges and add up twins, found through a list for each region."""
+    """Rename the sides, drop inner boundaries and add up twins, found through a list for each region."""
+    for k in range(len(first)):
+        first[k] = -1
     kept = 0
     for e in range(len(pairs)):
-        a, b = groups[np.uint32(pairs[e, 0])], groups[np.uint32(pairs[e, 1])]
-        a, b = np.uint32(min(a, b)), np.uint32(max(a, b))
+        a, b = roots[np.uint32(pairs[e, 0])], roots[np.uint32(pairs[e, 1])]
         if a == b:
             continue
-        if changed[a] | changed[b]:
-            twin = first[a]
+        if a > b:
+            a, b = b, a
+            for c in range(STEP, COLUMNS):
+                sums[e, c] = -sums[e, c]
+        low, into = np.uint32(a), np.uint32(kept)
+        if changed[low] | changed[np.uint32(b)]:
+            twin = first[low]
             while twin >= 0 and pairs[np.uint32(twin), 1] != b:
                 twin = chain[np.uint32(twin)]
             if twin >= 0:
-                for c in range(5):
-                    sums[twin, c] += sums[e, c]
+                for c in range(COLUMNS):
+                    sums[np.uint32(twin), c] += sums[e, c]
                 continue
-            chain[kept], first[a] = first[a], kept
-        pairs[kept, 0], pairs[kept, 1], costs[kept] = a, b, costs[e]
-        for c in range(5):
-            sums[kept, c] = sums[e, c]
+            chain[into], first[low] = first[low], kept
+        pairs[into, 0], pairs[into, 1], costs[into] = a, b, costs[e]
+        for c in range(COLUMNS):
+            sums[into, c] = sums[e, c]
         kept += 1
     return kept
-
-
-@kernel
-def _merge(
-    regions: np.ndarray,
-    hoof: np.ndarray,
-    rows: np.ndarray,
-    pairs: np.ndarray,
-    sums: np.ndarray,
-    costs: np.ndarray,
-    weights: np.ndarray,
-    groups: np.ndarray,
-    first: np.ndarray,
-    cheapest: np.ndarray,
-    changed: np.ndarray,
-    chain: np.ndarray,
-) -> None:
-    """A region goes by its lowest superpixel, which `groups` ends up holding for each of them."""
-    left, merged = len(pairs), True
-    while merged:
-        _price(regions, hoof, rows, pairs[:left], sums, costs, weights, changed)
-        for k in range(len(groups)):
-            first[k], cheapest[k], changed[k] = -1, weights[0], False
-        for e in range(left):
-            for end in range(2):
-                side = np.uint32(pairs[e, end])
-                cheapest[side] = min(cheapest[side], costs[e] * np.float32(_SLACK))
-        merged = False
-        for e in range(left):
-            a, b = np.int64(pairs[e, 0]), np.int64(pairs[e, 1])
-            if (costs[e] <= min(cheapest[a], cheapest[b])) & ~(changed[a] | changed[b]):
-                share = regions[b, _AREA] / (regions[a, _AREA] + regions[b, _AREA])
-                for c in range(LOOKS):
-                    step = regions[b, _MEAN + c] - regions[a, _MEAN + c]
-                    spread = regions[b, _VARIANCE + c] - regions[a, _VARIANCE + c] + (1 - share) * step**2
-                    regions[a, _MEAN + c] += share * step
-                    regions[a, _VARIANCE + c] += share * spread
-                regions[a, _AREA] += regions[b, _AREA]
-                regions[a, _POINTS] += regions[b, _POINTS]
-                _pool(hoof, rows, a, np.int64(rows[b]))
-                groups[b], changed[a], changed[b], merged = a, True, True, True
-        left = _contract(pairs[:left], sums, costs, groups, changed, first, chain)
-    for k in range(len(groups)):
-        groups[k] = groups[groups[k]]
-
-
-@kernel
-def _tidy(
-    regions: np.ndarray,
-    looks: np.ndarray,
-    edges: np.ndarray,
-    pull: np.ndarray,
-    groups: np.ndarray,
-    rivals: np.ndarray,
-    support: np.ndarray,
-) -> None:
-    """Move each superpixel to the group, its own or a neighbour's, that its look and its edges favour."""
-    for k in range(len(groups)):
-        for slot in range(_RIVALS):
-            rivals[k, slot], support[k, slot] = -1, 0
-        rivals[k, 0] = groups[k]
-    for e in range(len(edges)):
-        for end in range(2):
-            side, other = np.uint32(edges[e, end]), groups[np.uint32(edges[e, 1 - end])]
-            for slot in range(_RIVALS):
-                if rivals[side, slot] == other or rivals[side, slot] < 0:
-                    rivals[side, slot] = other
-                    support[side, slot] += pull[e]
-                    break
-    for k in range(len(groups)):
-        lowest = 1e30
-        for slot in range(_RIVALS if rivals[k, 1] >= 0 else 0):
-            group = rivals[k, slot]
-            if group < 0:
-                break
-            cost, volume = -np.float64(support[k, slot]), 1.0
-            for c in range(LOOKS):
-                variance = regions[group, _VARIANCE + c] + _VARIANCE_FLOOR
-                cost += (looks[k, c] - regions[group, _MEAN + c]) ** 2 / variance
-                volume *= variance
-            cost += np.log(volume)
-            if cost < lowest:
-                lowest, groups[k] = cost, group

@@ -35,23 +35,9 @@ def bhattacharyya(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.minimum(np.sqrt(normalised(first) * normalised(second)).sum(axis=-1), 1)
 
 
-KERNELS = {
-    "log": lambda overlap: overlap,
-    "hellinger": lambda overlap: np.exp(-np.sqrt(1 - overlap)),
-    "angle": lambda overlap: np.exp(-np.arccos(overlap)),
-}
-"""Eq. 6, exp(-d), for each distance d that goes by Bhattacharyya's name. With d = -ln k it is k itself."""
+def similarity(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Eq. 6 and 7: D_h of two (..., T_f, B) histories, from 0 to the root of T_f.
 
-
-def similarity(first: np.ndarray, second: np.ndarray, distance: str, empty: str) -> float:
-    """Eq. 7, D_h, of two (T_f, B) histories: from 0 to the root of T_f.
-
-    An empty histogram is "unlike" every other, "alike", or taken as "uniform".
+    With the Bhattacharyya distance d = -ln k, the kernel exp(-d) of Eq. 6 is k itself.
     """
-    pair = np.stack((first, second))
-    missing = ~pair.any(axis=-1)
-    pair[missing] = 1
-    kernels = KERNELS[distance](bhattacharyya(*pair))
-    if empty != "uniform":
-        kernels[missing.any(axis=0)] = empty == "alike"
-    return float(np.linalg.norm(kernels))
+    return np.linalg.norm(bhattacharyya(first, second), axis=-1)

@@ -1,5 +1,7 @@
 """Points worth tracking: a reconstruction of SDPF, and Shi-Tomasi corners."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -8,6 +10,16 @@ from ..frames.picture import Picture
 
 PATTERN = 4
 """Side of a dither pattern in working pixels: 2x2 blocks of 2x2 pixels."""
+
+
+class Saliency(NamedTuple):
+    """A detector's response. Its points are the maxima of their 5x5 windows that lie above `threshold`."""
+
+    strength: np.ndarray
+    """float32 (h // step, w // step)."""
+    threshold: float
+    step: int
+    """Working pixels from one value to the next."""
 
 
 def dither_patterns(bgr: np.ndarray) -> np.ndarray:
@@ -20,52 +32,61 @@ def dither_patterns(bgr: np.ndarray) -> np.ndarray:
     return patterns
 
 
-def sdpf(picture: Picture, threshold: float) -> np.ndarray:
-    """float32 (N, 2) centres of the patterns that differ most from their neighbours, strongest first.
-
-    Saliency is the mean absolute difference from the eight patterns around, in grey levels.
-    """
+def sdpf(picture: Picture, threshold: float) -> Saliency:
+    """Each pattern's mean absolute difference from the eight patterns around it, in grey levels."""
     patterns = dither_patterns(picture.bgr)
     saliency = np.zeros(patterns.shape[:2], np.float32)
     _pattern_saliency(patterns, saliency)
-    return _peaks(saliency, threshold, PATTERN)
+    return Saliency(saliency, threshold, PATTERN)
 
 
-def shi_tomasi(picture: Picture, threshold: float) -> np.ndarray:
-    """float32 (N, 2) corners, strongest first, found at half the working size.
-
-    Strength is the root mean square gradient along the weakest direction, in grey levels per pixel.
-    """
-    return _peaks(picture.cornerness, (2 * threshold / 255) ** 2, 2)
+def shi_tomasi(picture: Picture, threshold: float) -> Saliency:
+    """Corners at half the working size. `threshold` is the RMS gradient along the weakest direction."""
+    return Saliency(picture.cornerness, (2 * threshold / 255) ** 2, 2)
 
 
 DETECTORS = {"sdpf": sdpf, "shi-tomasi": shi_tomasi}
 
 
-def _peaks(strength: np.ndarray, threshold: float, step: int) -> np.ndarray:
-    """Working-size positions of the maxima of their 5x5 windows, in a map sampled every `step` pixels."""
-    highest = cv2.dilate(strength, np.ones((5, 5), np.uint8))
-    places, ranks = np.empty((strength.size, 2), np.float32), np.empty(strength.size, np.float32)
-    count = _list_peaks(strength, highest, np.float32(threshold), step, places, ranks)
-    return places.take(ranks[:count].argsort(kind="stable"), axis=0)
+def strongest_points(saliency: Saliency, wanted: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """float32 (N, 2): the strongest point of each `wanted` cell of a grid over a picture of `shape`."""
+    points = np.empty((wanted.size, 2), np.float32)
+    strength, threshold, step = saliency
+    return points[: _strongest(strength, np.float32(threshold), step, wanted, shape[0], shape[1], points)]
 
 
 @kernel
-def _list_peaks(
+def _strongest(
     strength: np.ndarray,
-    highest: np.ndarray,
     threshold: np.float32,
     step: int,
-    places: np.ndarray,
-    ranks: np.ndarray,
+    wanted: np.ndarray,
+    h: int,
+    w: int,
+    points: np.ndarray,
 ) -> int:
-    count = 0
-    for y in range(strength.shape[0]):
-        for x in range(strength.shape[1]):
-            if strength[y, x] == highest[y, x] and strength[y, x] > threshold:
-                places[count, 0], places[count, 1] = x * step + (step - 1) / 2, y * step + (step - 1) / 2
-                ranks[count] = -strength[y, x]
-                count += 1
+    (rows, columns), middle, count = strength.shape, (step - 1) / 2, 0
+    tall, wide = h / wanted.shape[0], w / wanted.shape[1]
+    for row in range(wanted.shape[0]):
+        top, bottom = (
+            int(np.ceil((row * tall - middle) / step)),
+            int(np.ceil(((row + 1) * tall - middle) / step)),
+        )
+        for column in range(wanted.shape[1]):
+            if not wanted[row, column]:
+                continue
+            left = int(np.ceil((column * wide - middle) / step))
+            right, best = int(np.ceil(((column + 1) * wide - middle) / step)), threshold
+            for y in range(top, min(bottom, rows)):
+                for x in range(left, min(right, columns)):
+                    value = strength[y, x]
+                    peak = value > best
+                    for j in range(max(y - 2, 0), min(y + 3, rows) if peak else 0):
+                        for i in range(max(x - 2, 0), min(x + 3, columns) if peak else 0):
+                            peak &= strength[j, i] <= value
+                    if peak:
+                        best, points[count, 0], points[count, 1] = value, x * step + middle, y * step + middle
+            count += int(best > threshold)
     return count
 
 

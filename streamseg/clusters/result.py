@@ -1,11 +1,13 @@
 """The tracked points and clusters of one frame."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..frames.picture import working_index
+from ..geometry.result import Geometry
 from .hoof import histories, normalised
 
 
@@ -26,6 +28,10 @@ class Cluster:
     """float32 (T_f, B): histograms of oriented flow, oldest first. Each sums to 1, or to 0 without motion."""
     object_id: int | None
     """The moving object that covers more than half of the cluster's area."""
+    ground: bool = False
+    """Whether most of its area is the surface that the camera travels over."""
+    time_to_contact: float = field(default=math.nan, compare=False)
+    """Seconds, from how its points spread: inf if it does not approach, and NaN if that cannot be told."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,19 +46,21 @@ class Partition:
     """int32 (K,): the moving object at each superpixel's centre, or 0."""
     areas: np.ndarray
     """float32 (K,)."""
+    ground: np.ndarray
+    """bool (K,)."""
+    geometry: Geometry
+    points: np.ndarray
+    """float32 (N, 2): the tracked points in working pixels."""
 
-    def objects_under(self, clusters: np.ndarray) -> list[int | None]:
-        """For each cluster id, the object that covers more than half of that cluster."""
-        if not self.objects.any():
-            return [None] * len(clusters)
-        objects, which = np.unique(self.objects, return_inverse=True)
-        rows, members = np.nonzero(self.clusters == clusters[:, None])
-        cells = rows * len(objects) + which[members]
-        areas = np.bincount(cells, self.areas[members], len(clusters) * len(objects)).reshape(
-            -1, len(objects)
-        )
-        covering = objects[areas.argmax(axis=1)] * (2 * areas.max(axis=1) > areas.sum(axis=1))
-        return [identity or None for identity in covering.tolist()]
+    def majority(self, values: np.ndarray, clusters: np.ndarray) -> list[int]:
+        """For each of the rising cluster ids, the one of (K,) `values` on over half of its area, or 0."""
+        if not values.any():
+            return [0] * len(clusters)
+        kinds, column = np.unique(values, return_inverse=True)
+        ids, row = np.unique(self.clusters, return_inverse=True)
+        areas = np.bincount(row * len(kinds) + column, self.areas, len(ids) * len(kinds))
+        areas = areas.reshape(-1, len(kinds))[ids.searchsorted(clusters)]
+        return (kinds[areas.argmax(axis=1)] * (2 * areas.max(axis=1) > areas.sum(axis=1))).tolist()
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,10 +120,13 @@ class Clusters:
         boxes = np.hstack((np.floor(low), np.rint(high) + 1)).astype(int)
         hoof = normalised(histories(steps, group, len(ids), self._bins))
         columns = (column.tolist() for column in (ids, sizes, centroids, boxes, velocities))
-        objects = self._partition.objects_under(ids)
+        partition = self._partition
+        objects = (identity or None for identity in partition.majority(partition.objects, ids))
+        ground = map(bool, partition.majority(partition.ground, ids))
+        times = map(partition.geometry.time_at, np.split(partition.points[order], starts[1:]))
         return tuple(
-            Cluster(id_, size, (*centroid,), (*box,), (*velocity,), history, under)
-            for id_, size, centroid, box, velocity, history, under in zip(
-                *columns, hoof, objects, strict=True
+            Cluster(id_, size, (*centroid,), (*box,), (*velocity,), *rest)
+            for id_, size, centroid, box, velocity, *rest in zip(
+                *columns, hoof, objects, ground, times, strict=True
             )
         )

@@ -9,11 +9,13 @@ from ..superpixels.slic import slic, weighted_lab
 from .hoof import similarity
 
 _SLIC_ITERATIONS = 10
+_WHITE = 255
+"""L of white before weighting, as in 8-bit CIELAB. This comes closest to the paper's scores."""
 
 
 def coarse_superpixels(picture: Picture, config: Config) -> Superpixels:
     """SLIC with the paper's K and N_c in the weighted L'ab of Eq. 1."""
-    lab = weighted_lab(picture.bgr, config.coarse_lightness_weight * config.coarse_lightness_range / 100)
+    lab = weighted_lab(picture.bgr, config.coarse_lightness_weight * _WHITE / 100)
     labels, count = slic(lab, config.coarse_superpixels, config.coarse_compactness, _SLIC_ITERATIONS)
     return Superpixels.from_labels(labels, count, lab, picture.bgr)
 
@@ -33,7 +35,7 @@ def merge_in_order(superpixels: Superpixels, hoof: np.ndarray, config: Config) -
         if numbered[pair].all():
             continue
         keep, join = group[pair[::-1] if numbered[pair[1]] else pair]
-        motion = similarity(hoof[keep], hoof[join], config.hoof_distance, config.empty_hoof)
+        motion = similarity(hoof[keep], hoof[join])
         contrast = np.linalg.norm(colour[keep] / size[keep] - colour[join] / size[join])  # Eq. 2
         if motion > config.hoof_threshold or contrast < config.colour_threshold:
             group[join], numbered[pair] = keep, True

@@ -8,7 +8,7 @@ import numpy as np
 from .._support.jit import kernel
 from ..config import Config
 from ..frames.picture import Picture
-from .points import DETECTORS
+from .points import DETECTORS, strongest_points
 
 _MAX_MISMATCH = 1.0
 """Working pixels by which a point, tracked forward and back again, may miss its start."""
@@ -37,7 +37,7 @@ class Tracks:
         return self.positions[:, 1:] - self.positions[:, :-1]
 
 
-class Tracker:
+class PointTracker:
     """Follows points by pyramidal Lucas-Kanade or along the dense flow, and keeps them spread out."""
 
     def __init__(self, config: Config) -> None:
@@ -50,8 +50,8 @@ class Tracker:
         self._grey: np.ndarray | None = None
         self._tracks = Tracks(np.zeros(0, np.int64), np.zeros((0, self._config.history + 1, 2), np.float32))
 
-    def update(self, picture: Picture, flow: np.ndarray) -> Tracks:
-        """Move the points into this frame and add new ones. `flow` leads back to the previous frame."""
+    def update(self, picture: Picture, flow: np.ndarray, *, top_up: bool = True) -> Tracks:
+        """Move the points into this frame and, if asked, add new ones. `flow` leads back from it."""
         config, grey = self._config, picture.grey
         if self._grey is not None and self._grey.shape != grey.shape:
             self.restart()
@@ -64,13 +64,16 @@ class Tracker:
                 _follow_flow(flow, self._grey, grey, old.positions, moved, found)
             else:
                 moved, found = lucas_kanade(self._grey, grey, moved)
-        candidates = DETECTORS[config.detector](picture, config.point_threshold)
 
+        h, w = grey.shape
         cell = (grey.size / config.point_cells) ** 0.5
         crowd = np.zeros([max(1, round(side / cell)) for side in grey.shape], np.int32)
         ids = np.empty(crowd.size * _CROWD, np.int64)
         positions = np.empty((len(ids), config.history + 1, 2), np.float32)
-        kept, count = _refill(old.ids, old.positions, moved, found, candidates, flow, crowd, ids, positions)
+        kept = count = _keep(old.ids, old.positions, moved, found, h, w, crowd, ids, positions)
+        if top_up or not kept:
+            saliency = DETECTORS[config.detector](picture, config.point_threshold)
+            count += _start(strongest_points(saliency, crowd == 0, grey.shape), flow, positions[kept:])
         ids[kept:count] = np.arange(self._next_id, self._next_id + count - kept)
         self._next_id += count - kept
         self._grey, self._tracks = grey, Tracks(ids[:count], positions[:count], kept / max(len(moved), 1))
@@ -127,44 +130,43 @@ def _follow_flow(
 
 
 @kernel
-def _refill(
+def _keep(
     old_ids: np.ndarray,
     old_positions: np.ndarray,
     moved: np.ndarray,
     found: np.ndarray,
-    candidates: np.ndarray,
-    flow: np.ndarray,
+    h: int,
+    w: int,
     crowd: np.ndarray,
     ids: np.ndarray,
     positions: np.ndarray,
-) -> tuple[int, int]:
-    """List the survivors, then each empty cell's first candidate. Return how many survive, and the total."""
-    h, w, _ = flow.shape
-    last = positions.shape[1] - 1
-    kept = count = 0
-    for i in range(len(moved) + len(candidates)):
-        new = i >= len(moved)
-        x, y = (
-            (candidates[i - len(moved), 0], candidates[i - len(moved), 1])
-            if new
-            else (moved[i, 0], moved[i, 1])
-        )
-        if not ((new or found[i]) and 0 <= x <= w - 1 and 0 <= y <= h - 1):
+) -> int:
+    """List the points that were found and have room in their cell, and count them."""
+    last, count = positions.shape[1] - 1, 0
+    for i in range(len(moved)):
+        x, y = moved[i, 0], moved[i, 1]
+        if not (found[i] and 0 <= x <= w - 1 and 0 <= y <= h - 1):
             continue
         row, column = int(y * crowd.shape[0] / h), int(x * crowd.shape[1] / w)
-        if crowd[row, column] >= (1 if new else _CROWD):
-            continue
-        crowd[row, column] += 1
-        if new:
-            u, v = _sample(flow, np.float64(x), np.float64(y))
+        if crowd[row, column] < _CROWD:
+            crowd[row, column] += 1
             for t in range(last):
-                positions[count, t, 0], positions[count, t, 1] = x + u, y + v
-        else:
-            for t in range(last):
-                for c in range(2):
-                    positions[count, t, c] = old_positions[i, t + 1, c]
-            ids[count] = old_ids[i]
-            kept += 1
-        positions[count, last, 0], positions[count, last, 1] = x, y
-        count += 1
-    return kept, count
+                positions[count, t, 0], positions[count, t, 1] = (
+                    old_positions[i, t + 1, 0],
+                    old_positions[i, t + 1, 1],
+                )
+            ids[count], positions[count, last, 0], positions[count, last, 1] = old_ids[i], x, y
+            count += 1
+    return count
+
+
+@kernel
+def _start(points: np.ndarray, flow: np.ndarray, positions: np.ndarray) -> int:
+    """Begin a track at each point, with one step read off the flow, and count them."""
+    for i in range(len(points)):
+        x, y = points[i, 0], points[i, 1]
+        u, v = _sample(flow, np.float64(x), np.float64(y))
+        for t in range(positions.shape[1] - 1):
+            positions[i, t, 0], positions[i, t, 1] = x + u, y + v
+        positions[i, -1, 0], positions[i, -1, 1] = x, y
+    return len(points)

@@ -25,22 +25,20 @@ class ClusterSettings(Settings):
     merging: Literal["best-first", "six-steps"] = "best-first"
     """Merge the fine superpixels best pair first, or coarse ones by the clustering paper's six steps."""
 
-    merge_limit: float = Field(0.24, gt=0, le=100)
+    merge_limit: float = Field(0.23, gt=0, le=100)
     """Best-first: the highest cost at which two regions merge. Lower gives more, smaller clusters."""
     merge_texture: float = Field(2.0, ge=0, le=100)
     """Best-first: weight of a difference in how strongly two regions are textured."""
-    merge_grain: float = Field(5.0, ge=0, le=100)
-    """Best-first: weight of a difference in the direction of their texture."""
-    merge_boundary: float = Field(0.07, ge=0, le=100)
+    merge_grain: float = Field(6.5, ge=0, le=100)
+    """Best-first: weight of a difference in the orientation of their texture."""
+    merge_boundary: float = Field(0.12, ge=0, le=100)
     """Best-first: weight of the colour step along their boundary."""
     merge_motion: float = Field(6.5, ge=0, le=100)
     """Best-first: weight of the jump in flow along their boundary."""
     merge_hoof: float = Field(1.5, ge=0, le=100)
     """Best-first: weight of a difference in their HOOF histories."""
     merge_memory: float = Field(1.8, ge=0, le=100)
-    """Best-first: weight of the previous frame's clusters. Higher is steadier, and slower to change."""
-    merge_objects: float = Field(30.0, ge=0, le=1000)
-    """Best-first: weight of the moving objects, each of which tends to become one cluster."""
+    """Best-first: weight of the clusters so far. Higher is steadier, and slower to change."""
     merge_tidying: int = Field(3, ge=0, le=20)
     """Best-first: rounds in which a superpixel at a cluster's edge may change sides."""
 
@@ -50,16 +48,10 @@ class ClusterSettings(Settings):
     """Six steps: SLIC's N_c."""
     coarse_lightness_weight: float = Field(0.5, gt=0, le=4)
     """Six steps: m of Eq. 1, the weight of L against a and b."""
-    coarse_lightness_range: float = Field(255.0, gt=0, le=255)
-    """Six steps: L of white before weighting; 100 in CIELAB, 255 in its 8-bit form."""
     hoof_threshold: float = Field(1.0, ge=0, le=10)
     """Six steps: T_h. Neighbours whose HOOF similarity is above it merge."""
     colour_threshold: float = Field(15.0, ge=0, le=500)
     """Six steps: T_c. Neighbours whose L'ab distance is below it merge."""
-    hoof_distance: Literal["log", "hellinger", "angle"] = "log"
-    """Six steps: the distance in Eq. 6, from Eq. 5's k: -ln k, the root of 1 - k, or arccos k."""
-    empty_hoof: Literal["unlike", "alike", "uniform"] = "unlike"
-    """Six steps: how a superpixel without moving points compares with others."""
 
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -5,8 +5,18 @@ from typing import Any
 
 from ..errors import ConfigError
 
-_DROPPED = ("rigidity", "background_model", "colour_model", "feedback", "verification")
-"""These switched or weighed stages that have gone, or that a fitted model now weighs."""
+_DROPPED = (
+    "rigidity",
+    "background_model",
+    "colour_model",
+    "feedback",
+    "verification",
+    "merge_objects",
+    "coarse_lightness_range",
+    "hoof_distance",
+    "empty_hoof",
+)
+"""These served an experiment, or stages that have gone or that a fitted model now weighs."""
 
 
 def migrate(values: dict[str, Any]) -> dict[str, Any]:

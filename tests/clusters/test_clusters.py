@@ -15,6 +15,7 @@ from streamseg import Segmenter
 from streamseg.config import PRESETS
 from streamseg.evaluation import camvid_measures as measures
 from streamseg.evaluation.measures import jaccard
+from streamseg.scene.drive import Block, Drive
 
 
 @functools.cache
@@ -50,13 +51,14 @@ def check_consistency(clusters, history=3):
         assert np.isfinite(cluster.velocity).all()
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", ["default", "fast", pytest.param("paper", marks=pytest.mark.slow)])
 def test_points_regions_and_summaries_agree(preset):
     for _, result in run(preset)[::5]:
         assert len(result.clusters.points) > 100
         check_consistency(result.clusters)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=20, deadline=None)
 @given(
     st.sampled_from(PRESETS), st.integers(1, 300), st.integers(1, 300), st.integers(1, 5), st.integers(1, 9)
@@ -107,13 +109,14 @@ def test_motion_alone_parts_a_thing_from_a_background_of_its_own_texture():
     texture = cv2.resize(noise, (240, 300), interpolation=cv2.INTER_CUBIC)
 
     def fit(**settings):
-        segmenter = Segmenter(masks=False, superpixels=800, **settings)
-        for step in range(8):
+        segmenter, fits = Segmenter(masks=False, superpixels=800, **settings), []
+        for step in range(10):
             frame, truth = texture[:180].copy(), np.zeros((180, 240), bool)
             truth[50:130, 40 + 3 * step :][:, :80] = True
             frame[truth] = texture[200:280, :80].ravel()
             result = segmenter.update(frame)
-        return jaccard(result.clusters.regions == best_cluster(result, truth).id, truth)
+            fits.append(jaccard(result.clusters.regions == best_cluster(result, truth).id, truth))
+        return np.median(fits[1:])
 
     assert fit() > 0.5 > fit(merge_motion=0, merge_hoof=0)
 
@@ -123,6 +126,43 @@ def test_grain_alone_parts_two_still_surfaces():
     stripes = 128 + 40 * np.sin(1.5 * np.where(x < 120, x, y))
     result = Segmenter(superpixels=400).update(np.random.default_rng(0).normal(stripes, 3).astype(np.uint8))
     assert jaccard(result.clusters.regions == best_cluster(result, x < 120).id, x < 120) > 0.9
+
+
+def planks(height=120, width=200):
+    """A wall over a floor whose boards run towards a vanishing point."""
+    y, x = np.mgrid[:height, :width]
+    boards = 12 * np.sin(60 * np.arctan2(x - width / 2, y))
+    frame = np.where(y[..., None] < 50, (200, 190, 180), boards[..., None] + (60, 100, 150))
+    return np.random.default_rng(0).normal(frame, 2).astype(np.uint8), y > 55
+
+
+@pytest.mark.parametrize("masks", [True, False])
+def test_a_floor_is_one_cluster_and_a_passer_by_does_not_rename_it(masks):
+    room, floor = planks()
+    coat = cv2.resize(np.random.default_rng(1).integers(0, 90, (20, 5, 3), np.uint8), (24, 95))
+    segmenter, seen = Segmenter(masks=masks, superpixels=500), []
+    for x in (*[-30] * 8, *range(-20, 230, 7)):
+        frame = np.pad(room, ((0, 0), (30, 60), (0, 0)))
+        frame[25:, 30 + x :][:, :24] = coat
+        regions = segmenter.update(frame[:, 30:-60], len(seen) / 10).clusters.regions
+        seen.append(regions[floor & (np.abs(np.arange(200) - x - 12) > 22)])
+    name = np.bincount(seen[0]).argmax()
+    shares = [np.mean(ids == name) for ids in seen]
+    assert shares[0] > 0.97
+    assert min(shares) > 0.8
+    assert shares[-1] > 0.97
+
+
+def test_a_parked_car_is_apart_from_the_ground_and_has_its_time_to_contact():
+    shots = list(Drive([Block((1.6, 13))], size=(320, 180), duration=1))
+    shot, result = watch(shots)[-1]
+    regions, summaries = result.clusters.regions, result.clusters.summaries
+    grounded = np.isin(regions, [cluster.id for cluster in summaries if cluster.ground])
+    assert grounded[shot.ground].mean() > 0.75
+    assert grounded[shot.labels > 0].mean() < 0.1
+    car = best_cluster(result, shot.labels == 1)
+    assert not car.ground
+    assert car.time_to_contact == pytest.approx(np.median(shot.time_to_contact[regions == car.id]), rel=0.25)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -135,6 +175,7 @@ def test_black_flat_and_tiny_frames_have_no_points(preset):
             assert (len(clusters.points), clusters.summaries, clusters.regions.any()) == (0, (), False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_pickled_copy_goes_on_alike_whatever_is_done_to_results(preset):
     segmenter = Segmenter(preset, masks=False)

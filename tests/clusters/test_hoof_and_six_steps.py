@@ -14,8 +14,7 @@ from streamseg.clusters.hoof import bhattacharyya, histories, similarity
 from streamseg.clusters.six_steps import coarse_superpixels, merge_in_order
 from streamseg.frames.picture import Picture
 
-STRICT = load_config(preset="paper", empty_hoof="unlike")
-DISTANCES = {"log": lambda k: -math.log(k), "hellinger": lambda k: math.sqrt(1 - k), "angle": math.acos}
+STRICT = load_config(preset="paper")
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)
@@ -38,30 +37,22 @@ def test_eq_5_compares_shapes_whatever_their_weight():
     assert bhattacharyya(np.zeros(2), np.ones(2)) == 0
 
 
-@pytest.mark.parametrize("distance", DISTANCES)
-def test_eq_6_and_7_match_their_plain_form(distance):
+def test_eq_6_and_7_match_their_plain_form():
     first, second = np.random.default_rng(0).random((2, 3, 30)) ** 4
     overlaps = [
         sum(math.sqrt(p / sum(a) * q / sum(b)) for p, q in zip(a, b, strict=True))
         for a, b in zip(first, second, strict=True)
     ]
-    expected = math.hypot(*(math.exp(-DISTANCES[distance](k)) for k in overlaps))
-    assert similarity(first, second, distance, "unlike") == pytest.approx(expected)
-    assert similarity(first, first, distance, "unlike") == pytest.approx(math.sqrt(3))
+    expected = math.hypot(*(math.exp(math.log(k)) for k in overlaps))
+    others = np.stack((second, first, 0 * first))
+    assert similarity(first, others) == pytest.approx([expected, math.sqrt(3), 0])
 
 
-@pytest.mark.parametrize(("empty", "expected"), [("unlike", 0), ("alike", 1), ("uniform", 0.5)])
-def test_an_empty_histogram_follows_its_rule(empty, expected):
-    assert similarity(np.zeros((1, 4)), np.array([[0.0, 7, 0, 0]]), "log", empty) == pytest.approx(expected)
-
-
-@pytest.mark.parametrize("white", [100, 255])
-def test_eq_1_weighs_lightness_in_the_coarse_superpixels(white):
+def test_eq_1_weighs_lightness_in_the_coarse_superpixels():
     bgr = photograph(90, 120)
-    config = load_config(preset="paper", coarse_lightness_range=white)
-    coarse = coarse_superpixels(Picture.from_frame(bgr, 320), config)
+    coarse = coarse_superpixels(Picture.from_frame(bgr, 320), STRICT)
     assert 40 <= len(coarse) <= 55
-    expected = coarse.mean(rgb2lab(bgr[..., ::-1]) * (0.5 * white / 100, 1, 1))
+    expected = coarse.mean(rgb2lab(bgr[..., ::-1]) * (0.5 * 255 / 100, 1, 1))
     np.testing.assert_allclose(coarse.lab, expected, atol=0.7)
 
 

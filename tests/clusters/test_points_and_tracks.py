@@ -6,8 +6,8 @@ import pytest
 
 from patchwork import photograph
 from streamseg import load_config
-from streamseg.clusters.points import DETECTORS, dither_patterns, sdpf, shi_tomasi
-from streamseg.clusters.tracks import Tracker
+from streamseg.clusters.points import DETECTORS, dither_patterns, sdpf, shi_tomasi, strongest_points
+from streamseg.clusters.tracks import PointTracker
 from streamseg.frames.picture import Picture
 
 TRACKING = ["flow", "lucas-kanade"]
@@ -41,14 +41,21 @@ def test_sdpf_matches_its_plain_definition():
         if value > 5 and value == saliency[max(r - 2, 0) : r + 3, max(c - 2, 0) : c + 3].max()
     ]
     assert len(peaks) > 5
-    expected = [[4 * c + 1.5, 4 * r + 1.5] for _, r, c in sorted(peaks)]
-    assert sdpf(Picture.from_frame(bgr, 320), 5).tolist() == expected
+    found = sdpf(Picture.from_frame(bgr, 320), 5)
+    expected = [[4 * c + 1.5, 4 * r + 1.5] for _, r, c in peaks]
+    assert strongest_points(found, np.ones((70, 93), bool), (70, 93)).tolist() == expected
+    right = min(peak for peak in peaks if 4 * peak[2] + 1.5 >= 93 / 2)
+    assert strongest_points(found, np.array([[False, True]]), (70, 93)).tolist() == [
+        expected[peaks.index(right)]
+    ]
 
 
 def test_shi_tomasi_finds_corners_and_not_edges():
     bgr = np.zeros((100, 100, 3), np.uint8)
     bgr[30:70, 20:80] = 200
-    points = shi_tomasi(Picture.from_frame(bgr, 320), 1)
+    points = strongest_points(
+        shi_tomasi(Picture.from_frame(bgr, 320), 1), np.ones((20, 20), bool), (100, 100)
+    )
     distances = np.linalg.norm(points[:, None] - [(20, 30), (79, 30), (20, 69), (79, 69)], axis=2)
     assert distances.min(axis=0).max() < 3
     assert distances.min(axis=1).max() < 3
@@ -57,7 +64,7 @@ def test_shi_tomasi_finds_corners_and_not_edges():
 @pytest.mark.parametrize("detector", DETECTORS)
 @pytest.mark.parametrize("tracking", TRACKING)
 def test_points_follow_a_pan_and_keep_their_ids(detector, tracking):
-    tracker = Tracker(load_config(detector=detector, tracking=tracking, point_cells=100))
+    tracker = PointTracker(load_config(detector=detector, tracking=tracking, point_cells=100))
     first = tracker.update(view(), steady(0, 0))
     for step in range(1, 5):
         now = tracker.update(view(3 * step, 2 * step), steady(3, 2))
@@ -74,7 +81,7 @@ def test_the_backward_flow_is_read_where_a_point_arrives():
     zoom = cv2.getRotationMatrix2D((80, 60), 0, 1.1)
     grid = np.dstack(np.meshgrid(np.arange(160), np.arange(120)))
     flow = ((grid - (80, 60)) / 1.1 + (80, 60) - grid).astype(np.float32)
-    tracker = Tracker(load_config())
+    tracker = PointTracker(load_config())
     first = tracker.update(before, steady(0, 0))
     now = tracker.update(Picture.from_frame(cv2.warpAffine(before.bgr, zoom, (160, 120)), 320), flow)
     _, old, new = np.intersect1d(first.ids, now.ids, return_indices=True)
@@ -85,7 +92,7 @@ def test_the_backward_flow_is_read_where_a_point_arrives():
 
 @pytest.mark.parametrize("tracking", TRACKING)
 def test_lost_points_are_replaced_and_their_number_is_bounded(tracking):
-    tracker = Tracker(load_config(tracking=tracking, point_cells=48))
+    tracker = PointTracker(load_config(tracking=tracking, point_cells=48))
     seen = [tracker.update(view(6 * step), steady(6, 0)) for step in range(35)]
     assert not set(seen[0].ids) & set(seen[-1].ids)
     for tracks in seen:
@@ -96,7 +103,7 @@ def test_lost_points_are_replaced_and_their_number_is_bounded(tracking):
 
 @pytest.mark.parametrize("tracking", TRACKING)
 def test_covered_points_are_dropped(tracking):
-    tracker = Tracker(load_config(tracking=tracking))
+    tracker = PointTracker(load_config(tracking=tracking))
     lit = view().bgr // 2 + 100
     first = tracker.update(Picture.from_frame(lit, 320), steady(0, 0))
     lit[:, :80] = 0
