@@ -13,7 +13,6 @@ from ..config.zones import ZoneSettings
 from ..objects.result import MovingObject
 from .lines import LineCrossing, directions
 from .result import Counts, Event
-from .visitors import Visitors
 
 _BLIND_GAP = 5.0
 """Seconds of absence that end nothing while the status is unknown, as "cannot tell" is not "gone"."""
@@ -55,7 +54,6 @@ class EventDetector:
         self._now = self._reported = _Moment(0.0, math.inf)
         self._episode: _Span | None = None
         self._followed: dict[int, _Followed] = {}
-        self._visitors = Visitors()
         self._totals: Counter[tuple[Any, ...]] = Counter()
         self._counts = Counts()
 
@@ -80,8 +78,7 @@ class EventDetector:
         if changed:
             self._adopt(settings, shape[::-1])
 
-        visitors = self._merge(objects) if settings.zones else []
-        for found in (*objects, *visitors):
+        for found in objects:
             self._followed.setdefault(found.id, _Followed(now)).seen = now
         gap = settings.episode_gap if known else max(settings.episode_gap, _BLIND_GAP)
         events = self._close(seen_before=now.clock - gap)
@@ -90,9 +87,9 @@ class EventDetector:
                 self._episode = _Span(now, now)
                 events.append(self._report(Event("start", timestamp)))
             self._episode.last = now
-        for found in visitors:  # Leaving is dated back, so it comes first.
+        for found in objects if settings.zones else ():  # Leaving is dated back, so it comes first.
             events += self._leave(found)
-        for found in visitors:
+        for found in objects if settings.zones else ():
             events += self._enter(found)
         for found in objects if settings.lines else ():
             events += self._cross(found)
@@ -127,10 +124,6 @@ class EventDetector:
             events.append(self._report(Event("end", 0), self._episode))
             self._episode = None
         return events
-
-    def _merge(self, objects: Sequence[MovingObject]) -> list[MovingObject]:
-        visiting = {identity for identity, followed in self._followed.items() if followed.visits}
-        return self._visitors.merge(objects, self._followed, visiting, self._now.clock)
 
     def _margin(self, found: MovingObject) -> float:
         side = math.sqrt(math.prod(self._size))

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import streamseg
-from made_results import boxes_result
+from made_results import boxes_result, result_with
 from streamseg.drawing import VIEWS, draw
 from streamseg.drawing.canvas import colour_of
 from streamseg.result import Layers

@@ -93,26 +93,6 @@ def test_a_short_absence_or_blindness_does_not_end_an_episode(frames, known, epi
     assert scene.counts.episodes == scene.counts.visits["right"] == episodes
 
 
-def test_a_visitor_that_falls_apart_or_changes_its_id_makes_one_visit():
-    scene = Scene(zones=RIGHT)
-    scene.walk([300])
-    scene.show(thing(1, 295), thing(2, 305), frames=5)
-    scene.show(thing(3, 300), frames=30)
-    scene.show(frames=12)
-    assert [(e.type, e.object_id, e.duration) for e in scene.events[1:-1]] == [
-        ("enter", 1, None),
-        ("leave", 1, 3.5),
-    ]
-
-
-def test_a_piece_that_goes_its_own_way_is_another_visitor():
-    scene = Scene(zones=RIGHT)
-    scene.walk([300])
-    for x in range(305, 350, 5):
-        scene.show(thing(1, 300), thing(2, x))
-    assert scene.counts.inside == {"right": 2}
-
-
 def test_a_removed_zone_is_left_and_a_moved_line_is_not_crossed():
     scene = Scene(zones=RIGHT, lines=MIDDLE)
     scene.walk([300])
