@@ -1,37 +1,40 @@
-"""A robot's loop that brakes for an approaching object, and whenever it cannot see.
+"""A robot's loop that brakes for what it would hit, moving or not, and whenever it cannot see.
 
     python demos/robot_brake.py [SOURCE]
 
-An example, not a safety device: what stands still is not an object to streamseg.
+An example, not a safety device. It needs no calibration: the ground gives the scale, so the robot's size is
+stated in heights of its camera. docs/driving.md derives the formulas.
 """
 
 import argparse
 import contextlib
 import math
-from collections import deque
+
+import numpy as np
 
 import streamseg
 
 PATIENCE = 0.3
 """Seconds without a frame, or of a frame's age, after which the robot is blind."""
-MIN_TIME_TO_CONTACT = 3.0
-WINDOW = 0.4
-"""Seconds over which an object's growth is measured."""
+BRAKING_TIME = 2.5
+"""Seconds to contact below which the robot brakes."""
 CLEAR_TIME = 0.5
 """Seconds for which the way must be clear before the robot goes on."""
-LANE = (0.3, 0.7)
-"""The columns ahead of the robot, as shares of the width."""
-CLOSE = 0.25
-"""An object that fills this share of the picture is too close, growing or not."""
+HALF_WIDTH, LOWEST, HIGHEST = 0.6, 0.3, 1.0
+"""The robot would hit what lies this far beside its camera, between these heights. In camera heights."""
+BLOCKED = 0.12
+"""The share of that cross-section which an obstacle must cover."""
+CLOSE = 0.3
+"""A thing is too close at any speed if a camera height there spans this share of the picture's rows."""
 
 
 class Driver:
     """Decides from each result, or from its absence, whether to go."""
 
     def __init__(self) -> None:
-        self._past: deque[tuple[float, dict[int, int]]] = deque()
         self._command = "BRAKE: starting"
         self._clear_since = math.inf
+        self._share, self._blocked = 0.0, False
 
     def decide(self, result: streamseg.Result | None) -> str:
         danger = "the camera is silent" if result is None else self._danger(result)
@@ -48,21 +51,47 @@ class Driver:
             return f"cannot tell ({result.status})"
         if (result.age or 0) > PATIENCE:
             return "the frame is old"
-        self._past.append((result.timestamp, {found.id: found.area for found in result.objects}))
-        while len(self._past) > 1 and result.timestamp - self._past[1][0] >= WINDOW:
-            self._past.popleft()
-        then, areas = self._past[0]
-        height, width = result.frame.shape[:2]
+        if result.heading is not None:
+            # Twice running, as a pattern on the road can mislead the flow for one frame.
+            last, self._share = self._share, blocked_share(result, result.heading)
+            self._blocked = min(last, self._share) > BLOCKED
+        elif any(found.moving for found in result.objects) or not np.allclose(
+            result.camera, np.eye(3), atol=0.5
+        ):
+            # A waiting robot closes on nothing, so it remembers the obstacle until it turns or that moves.
+            self._blocked = False
         for found in result.objects:
-            if found.box[2] < LANE[0] * width or found.box[0] > LANE[1] * width:
-                continue
-            if found.area > CLOSE * height * width:
-                return f"object {found.id} is close"
-            # Width goes as 1 / distance, so time to contact is the elapsed time over the relative growth.
-            growth = math.sqrt(found.area / areas.get(found.id, found.area)) - 1
-            if growth * MIN_TIME_TO_CONTACT > result.timestamp - then:
+            if found.time_to_contact < BRAKING_TIME and would_hit(result, found):
                 return f"object {found.id} approaches"
-        return None
+        return "an obstacle is in the way" if self._blocked else None
+
+
+def blocked_share(result: streamseg.Result, heading: tuple[float, float]) -> float:
+    """The share of the robot's cross-section that still things cover, which are soon reached or CLOSE."""
+    stride = max(1, len(result.frame) // 180)
+    times, ground, moving = (
+        each[::stride, ::stride] for each in (result.time_to_contact, result.ground, result.labels > 0)
+    )
+    y, x = np.indices(times.shape) * stride - np.reshape(heading[::-1], (2, 1, 1))
+    # A camera height looks as large as the drop from the horizon to the ground that is equally far off.
+    drops = (y * times)[ground & np.isfinite(times)]
+    close = CLOSE * len(result.frame)
+    pace = np.median(drops) if drops.size else close * BRAKING_TIME
+    near = (times < max(BRAKING_TIME, pace / close)) & ~ground & ~moving
+    drop = pace / times[near]
+    beside, height = x[near] / drop, 1 - y[near] / drop
+    inside = (np.abs(beside) < HALF_WIDTH) & (height > LOWEST) & (height < HIGHEST)
+    return float((inside * (stride / drop) ** 2).sum()) / (2 * HALF_WIDTH * (HIGHEST - LOWEST))
+
+
+def would_hit(result: streamseg.Result, found: streamseg.MovingObject) -> bool:
+    """Whether an object is in the robot's path, or will be when it arrives."""
+    rows, columns = result.frame.shape[:2]
+    ahead, horizon = result.heading or (columns / 2, rows / 2)
+    left, _, right, foot = found.box
+    reach = HALF_WIDTH * max(foot - horizon, 0) + (right - left) / 2
+    # What keeps its bearing collides. Its drift until contact is how far it will miss, at its present scale.
+    return min(abs(found.centroid[0] - ahead), abs(found.velocity[0] * found.time_to_contact)) < reach
 
 
 def drive(command: str) -> None:

@@ -33,6 +33,13 @@ def contact(result: Drawable, canvas: Canvas) -> np.ndarray:
         arms = np.array([[(-9, 0), (9, 0)], [(0, -9), (0, 9)]]) * canvas.pen + canvas.points(result.heading)
         canvas.lines(image, arms, INK, 3)
         canvas.lines(image, arms, WHITE, 1.3)
+    still = [found for found in result.clusters.summaries if not (found.ground or found.object_id)]
+    soon = sorted(
+        (found for found in still if found.time_to_contact < _LONGEST),
+        key=lambda found: found.time_to_contact,
+    )
+    for obstacle in reversed(soon[:_LABELS]):
+        canvas.tag(image, f"{obstacle.time_to_contact:.1f} s", *canvas.points(obstacle.centroid), INK, WHITE)
     for found in result.objects:
         left, top, right, bottom = canvas.box(found.box)
         cv2.rectangle(image, (left, top), (right - 1, bottom - 1), WHITE, canvas.thickness(1))

@@ -39,6 +39,8 @@ _SWERVE = 0.15
 """Radians by which a steady course may change in one frame."""
 _LOYALTY = 0.08
 """The share of all votes by which another course must beat a steady one."""
+_EFFORTS = [(12.0, 6)] * 4 + [(3.0, 10)]
+"""For each start, by how much the tolerance is at first widened, and the rounds in which it narrows."""
 _COURSES = np.array([[0.0, 0, 1], [1, 0, 0], [0, 0, 1], [0.7, 0, 0.7], [0, 1, 0], [-0.7, 0, 0.7]])
 """Epipoles that are tried afresh, one in each frame."""
 
@@ -123,10 +125,12 @@ class EgomotionFilter:
         turn[:3] = -pan / unit, -tilt / unit, (across - down) / (2 * unit)
         fit(turn, 16.0, 4, travel=False)
         unexplained = quantile(rows[8].astype(np.float64), weights, 0.5)
-        starts = np.array([last, turn, turn, turn])
+        starts = np.array([last, turn, turn, turn, last])
         starts[2, 3:6] = motion.parallax.epipole / math.hypot(*motion.parallax.epipole)
-        starts[3, 3:6] = _COURSES[self._frames % len(_COURSES)]
-        costs = np.array([fit(start, 12.0, 6) for start in starts])
+        starts[3:, 3:6] = _COURSES[self._frames % len(_COURSES)]
+        # Traffic may hold the camera's field. The median step is a start that does not depend on that.
+        starts[4, :3] = *(-np.median(matches.steps, axis=0) / unit), 0.0
+        costs = np.array([fit(start, *effort) for start, effort in zip(starts, _EFFORTS, strict=True)])
         swerves = 2 - 2 * np.abs(starts[:, 3:6] @ last[3:6])
         state = starts[np.argmin(costs + _LOYALTY * self._steadiness * swerves / (swerves + _SWERVE**2))]
         fit(state, 1.0, 2)

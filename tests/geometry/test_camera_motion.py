@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from patchwork import photograph
+from streamseg._support.quantile import quantile
 from streamseg.frames.picture import Picture
 from streamseg.geometry.camera import Camera, fit_camera, solve, terms
-from streamseg.geometry.parallax import fit_parallax, quantile
+from streamseg.geometry.parallax import fit_parallax
 from streamseg.motion.flow import OpticalFlow
 from streamseg.motion.matches import match_corners
 

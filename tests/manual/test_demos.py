@@ -94,13 +94,6 @@ def test_robot_goes_past_a_crossing_ball_and_brakes_when_the_camera_falls_silent
         assert list(lines)[-1] == "BRAKE: stopped"
 
 
-def test_robot_brakes_for_an_object_that_comes_closer(tmp_path):
-    walker = Thing("ball", 0.16, (0.4, 0.62), (0.05, -0.03), depth=3.5)
-    scene = Scene(SIZE, duration=1.5, camera=Camera(forward=1.3), things=[walker], props=False)
-    commands = run("robot_brake.py", write_scene(tmp_path / "closer.mp4", scene))
-    assert commands[-2].endswith("approaches")
-
-
 @pytest.mark.parametrize(
     ("change", "words"),
     [({"status": status}, "cannot tell") for status in Status if not status.known] + [({"age": 1.0}, "old")],

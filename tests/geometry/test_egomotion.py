@@ -1,0 +1,64 @@
+"""The camera's rotation and course, from matches that are projected exactly."""
+
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+
+from streamseg.geometry.camera import fit_camera
+from streamseg.geometry.egomotion import EgomotionFilter
+from streamseg.geometry.parallax import fit_parallax
+from streamseg.motion.matches import Matches
+
+SHAPE, FOCAL = (240, 426), 300.0
+CENTRE = np.array([212.5, 119.5])
+
+
+def egomotion(travel, turn, traffic=0.0, count=600):
+    """The filter's result after some frames. The share `traffic` of the points slides as one body."""
+    rng, estimator = np.random.default_rng(0), EgomotionFilter()
+    for _ in range(6):
+        points = rng.random((count, 2)) * (425, 239)
+        places = np.column_stack([(points - CENTRE) / FOCAL, np.ones(count)]) * rng.uniform(4, 30, (count, 1))
+        before = (places + travel) @ cv2.Rodrigues(np.array(turn, float))[0].T
+        steps = FOCAL * before[:, :2] / before[:, 2:] + CENTRE - points + rng.normal(0, 0.07, (count, 2))
+        steps[points[:, 0] < traffic * 426] = (-3.0, 0.5)
+        weights = np.ones(count)
+        camera = fit_camera(points, steps, weights, SHAPE)
+        matches, parallax = (
+            Matches(points, steps, weights, points[:0]),
+            fit_parallax(camera, points, steps, weights),
+        )
+        result = estimator.update(
+            SimpleNamespace(matches=matches, camera=camera, parallax=parallax, watched=None)
+        )
+    return result
+
+
+@pytest.mark.parametrize(
+    ("turn", "traffic"),
+    [((0, 0, 0), 0), ((0, 0, 0), 0.3), ((0.01, -0.03, 0.005), 0), ((0.01, -0.03, 0.005), 0.15)],
+    ids=["straight", "straight in traffic", "turning", "turning in traffic"],
+)
+@pytest.mark.parametrize("travel", [(0, 0, 0.5), (0.1, -0.05, 0.4), (0, 0.02, -0.4)], ids=str)
+def test_the_epipole_is_the_direction_of_travel(travel, turn, traffic):
+    found = egomotion(travel, turn, traffic)
+    assert found.driving == 1
+    assert np.sign(found.epipole[2]) == np.sign(travel[2])
+    assert found.epipole[:2] / found.epipole[2] * found.unit == pytest.approx(
+        FOCAL * np.divide(travel[:2], travel[2]), abs=2
+    )
+
+
+def test_sideways_travel_is_not_driving():
+    found = egomotion((0.3, 0, 0), (0, 0.01, 0))
+    assert (found.travel, found.driving) == (1, 0)
+
+
+def test_a_camera_that_only_turns_does_not_travel():
+    assert egomotion((0, 0, 0), (0.01, -0.03, 0.005)).travel == 0
+
+
+def test_a_few_matches_give_no_estimate():
+    assert egomotion((0, 0, 0.5), (0, 0, 0), count=20) is None

@@ -1,0 +1,63 @@
+"""The brake demo's decisions on generated drives."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+from streamseg import Segmenter
+from streamseg.scene import Block, Drive
+
+pytestmark = pytest.mark.slow
+
+DEMO = Path(__file__).parents[2] / "demos" / "robot_brake.py"
+WALKER = (0.6, 1.75, 0.3)
+HAZARDS = {
+    "wall": Block((0, 24), (40, 10, 1), texture="brick"),
+    "parked car": Block((0.3, 24)),
+    "pole": Block((0.2, 24), (0.3, 2, 0.3), texture="suit"),
+    "crossing walker": Block((-5.8, 24), WALKER, (1.2, 0), "suit"),
+}
+"""Each is reached after 4.8 s."""
+HARMLESS = {
+    "road markings": [],
+    "a car that recedes": [Block((0, 7), velocity=(0, 7))],
+    "parked cars beside": [Block((2.6, 14)), Block((-2.8, 18), texture="astronaut")],
+    "a car in the other lane": [Block((-3.4, 36), velocity=(0, -7))],
+    "a walker on the pavement": [Block((2.5, 16), WALKER, (0, -1.2), "suit")],
+}
+
+
+def commands(blocks, start, end, speed=5):
+    """The commands between two times."""
+    driver, segmenter = runpy.run_path(DEMO)["Driver"](), Segmenter(clusters=False)
+    shots = Drive(blocks, speed=speed, size=(426, 240), duration=end)
+    given = [(shot.timestamp, driver.decide(segmenter.update(shot.frame, shot.timestamp))) for shot in shots]
+    return [command for time, command in given if time >= start]
+
+
+def sees_danger(command):
+    return command.endswith(("approaches", "in the way"))
+
+
+@pytest.mark.parametrize("name", HAZARDS)
+def test_it_goes_while_a_hazard_is_far_and_brakes_two_seconds_before_it(name):
+    given = commands([HAZARDS[name]], 0, 3.4)
+    assert not any(map(sees_danger, given[:15]))
+    assert all(map(sees_danger, given[42:]))
+
+
+@pytest.mark.parametrize("name", HARMLESS)
+def test_it_does_not_brake_for(name):
+    given = commands(HARMLESS[name], 0, 2.4)
+    assert "GO" in given
+    assert not any(map(sees_danger, given))
+
+
+def test_it_brakes_for_what_comes_at_it_while_it_waits():
+    assert all(map(sees_danger, commands([Block((0, 14), velocity=(0, -4))], 1.5, 2, speed=0)))
+
+
+def test_it_stays_put_before_an_obstacle():
+    given = commands([Block((0, 11))], 0.8, 3, speed=lambda time: min(max(9 - 5 * time, 0), 5))
+    assert all(map(sees_danger, given))
