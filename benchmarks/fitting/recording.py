@@ -15,10 +15,10 @@ from .takes import Shot
 _DRAWS = {"superpixel": 2500, "pixel": 2500, "object": 600}
 """Samples kept of one take."""
 _PER_FRAME = 90
-_SMALLEST, _EMPTY = 0.005, 0.04
+_SMALLEST, _EMPTY = 0.005, 0.025
 """Shares of the picture that are added to a take's true area before errors are divided by it: always, and
 if nothing moves in it."""
-_ALARM, _ANY_TRACK = 0.6, 0.01
+_ALARM, _ANY_TRACK = 1.0, 0.01
 """The cost of a false alarm in an empty frame, and of any wrong verdict, where a whole subject costs 1."""
 
 

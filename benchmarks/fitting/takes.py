@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from streamseg.scene import Camera, Scene, Thing
+from streamseg.scene.camera import WALL_DEPTH
 
 from . import effects
 from .cutouts import Cutout
@@ -46,12 +47,7 @@ def filmed(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
         for count, index in enumerate(indices):
             frame, label = np.array(frames[index]), np.array(labels[index])
             if window is not None:
-                frame, label = (
-                    cv2.warpAffine(
-                        image, window(count), (w, h), None, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-                    )
-                    for image in (frame, label)
-                )
+                frame, label = (_seen_through(window(count), image, (w, h)) for image in (frame, label))
             for cutout in cutouts:
                 frame, label = cutout.paste(frame, label)
             yield frame, label, count * abs(stride) / footage.fps
@@ -94,7 +90,9 @@ def _cutouts(
 
 def generated(rng: np.random.Generator) -> Iterator[Shot]:
     """A take of a generated scene, with a camera and things drawn at random."""
-    fixed = rng.random() < 0.45
+    if rng.random() < 0.35:
+        return passing(rng)
+    fixed = rng.random() < 0.5
     motions = {"pan": 0.12, "forward": 0.4, "zoom": 0.15, "roll": 8.0, "shake": 0.008}
     drawn = {name: rng.normal(0, size) * (rng.random() < 0.4) for name, size in motions.items()}
     camera = Camera() if fixed else Camera(parallax=rng.random() < 0.55, **drawn)
@@ -104,14 +102,46 @@ def generated(rng: np.random.Generator) -> Iterator[Shot]:
     scene = Scene(
         (426, 240), fps=fps, duration=seconds, seed=int(rng.integers(10, 14)), camera=camera, things=things
     )
+    return _retouched(rng, _labelled(scene), (240, 426), fixed=fixed)
+
+
+def passing(rng: np.random.Generator) -> Iterator[Shot]:
+    """A take in which the camera travels sideways past near, still things, and may turn to keep them in view."""
+    pan = np.exp(rng.uniform(np.log(0.008), np.log(0.07))) * rng.choice([-1, 1])
+    camera = Camera(pan=pan, forward=rng.normal(0, 0.1), shake=rng.uniform(0, 0.004))
+    depth = rng.uniform(2.2, 6)
+    props = [
+        Thing(
+            str(rng.choice([*_SHAPES, "tree", "sign"])),
+            rng.uniform(0.2, 0.7),
+            (rng.uniform(0.35, 0.65) + 4 * pan / depth, rng.uniform(0.4, 0.7)),
+            texture=_TEXTURES[rng.integers(len(_TEXTURES))],
+            depth=depth * rng.uniform(0.85, 1.15),
+        )
+        for _ in range(rng.integers(1, 3))
+    ]
+    things = [*props, *(_thing(rng, False) for _ in range(int(rng.random() < 0.25)))]
+    scene = Scene((640, 240), duration=1.3, seed=int(rng.integers(10, 14)), camera=camera, things=things)
+    turn = -640 * pan * WALL_DEPTH / depth * rng.choice([0, 0.6, 1])
 
     def shots() -> Iterator[Shot]:
-        for shot in scene:
-            waiting = [label for label, thing in enumerate(things, 1) if shot.timestamp <= thing.start]
-            scored = ~np.isin(shot.labels, waiting)
-            yield shot.frame, np.dstack([shot.mask & scored, scored]) * np.uint8(255), shot.timestamp
+        for frame, labels, time in _labelled(scene):
+            window = np.array([[1, 0, np.clip(107 + turn * (time - 0.65), 0, 213)], [0, 1, 0]])
+            yield _seen_through(window, frame, (426, 240)), _seen_through(window, labels, (426, 240)), time
 
-    return _retouched(rng, shots(), (240, 426), fixed=fixed)
+    return _retouched(rng, shots(), (240, 426), fixed=False)
+
+
+def _labelled(scene: Scene) -> Iterator[Shot]:
+    """A thing that has not yet moved is not scored."""
+    for shot in scene:
+        waiting = [label for label, thing in enumerate(scene.things, 1) if shot.timestamp <= thing.start]
+        scored = ~np.isin(shot.labels, waiting)
+        yield shot.frame, np.dstack([shot.mask & scored, scored]) * np.uint8(255), shot.timestamp
+
+
+def _seen_through(window: np.ndarray, image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return cv2.warpAffine(image, window, size, None, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
 
 
 def _thing(rng: np.random.Generator, fixed: bool) -> Thing:

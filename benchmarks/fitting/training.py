@@ -11,33 +11,26 @@ from streamseg.foreground.perceptron import Model, Perceptron
 
 from .recording import Samples
 
-_HIDDEN = {"motion": (20, 10), "context": (20, 10), "pixel": (16, 8), "object": (12,)}
+_HIDDEN = {"motion": (24, 10), "context": (16, 8), "pixel": (16, 8), "object": (12,)}
 _STEPS = {"motion": 2500, "context": 2500, "pixel": 2500, "object": 1200}
 _BATCH, _RATE = 768, 0.01
-_DECAY = {"motion": 0.25, "context": 0.4, "pixel": 0.08, "object": 1.5}
+_DECAY = {"motion": 0.15, "context": 0.6, "pixel": 0.3, "object": 0.8}
 """Weight decay. It spares the plain sum, so it draws a perceptron towards logistic regression."""
-_NOISE = {"motion": 0.3, "context": 0.3, "pixel": 0.05, "object": 0.3}
+_NOISE = {"motion": 0.3, "context": 0.3, "pixel": 0.15, "object": 0.3}
 """Standard deviations of the cues by which they are jittered, so that no clip can be told by its values."""
-_RECALL = 1.3
+_RECALL = 1.2
 """What moves counts this much more, because J and F are best at a threshold below a half."""
 _AGAIN = (
-    *("speed", "relative_speed", "motion_barrier", "motion_barrier_now", "gate", "own_gate", "inconstancy"),
-    *("outliers", "texture", "seen", "border", "colour_barrier", "rest", "parallax", "travel", "change"),
     *(
-        "hue_change",
-        "texture_change",
-        "darker",
-        "difference",
-        "known",
-        "smooth_change",
-        "smooth_edge_gain",
-        "driving",
-        "ground",
-        "smooth_nearer",
-        "usual_change",
-        "interval",
-        "restless",
+        "relative_speed",
+        "motion_barrier",
+        "motion_barrier_now",
+        "gate",
+        "own_gate",
+        "border",
+        "colour_barrier",
     ),
+    *("rest", "driving", "ground", "interval", "change", "hue_change", "darker", "difference", "known"),
 )
 """The first perceptron's cues that the second reads too."""
 
@@ -66,7 +59,7 @@ def fit_model(takes: Sequence[Mapping[str, Samples]], without: Collection[str] =
     inputs = {
         "motion": names[:first],
         "context": (*_AGAIN, *names[first:second]),
-        "pixel": joined["pixel"].names,
+        "pixel": tuple(name for name in joined["pixel"].names if name != "restless"),
         "object": joined["object"].names,
     }
     return Model(

@@ -36,6 +36,8 @@ class Residuals:
     """(K,): the weight of the corners matched here."""
     outliers: np.ndarray
     """(K,): the same, times how far they are from any step that a still thing could have made."""
+    off_line: np.ndarray
+    """(K,): the same for their distance from their epipolar lines alone."""
     trust: np.ndarray
     """float32 (K,): how far the flow can be relied on."""
     inside: np.ndarray
@@ -72,7 +74,8 @@ def measure(
     matches, parallax = motion.matches, motion.parallax
     still = parallax.nearest_still(matches.points, matches.steps)
     allowed = 3 * parallax.noise + 0.03 * length(matches.steps) + 0.05
-    outliers = matches.quality * np.clip(length(matches.steps - still) / allowed - 0.5, 0, 3)
+    errors = np.array([length(matches.steps - still), parallax.across(matches.points, matches.steps)])
+    outliers = matches.quality * np.clip(errors / allowed - 0.5, 0, 3)
     if motion.watched is not None:
         outliers *= matches.read(motion.watched)
     homes = matches.read(superpixels.labels)
@@ -82,7 +85,8 @@ def measure(
         step - field,
         gate,
         np.bincount(homes, matches.quality, count).astype(np.float32),
-        np.bincount(homes, outliers, count).astype(np.float32),
+        np.bincount(homes, outliers[0], count).astype(np.float32),
+        np.bincount(homes, outliers[1], count).astype(np.float32),
         (inside + 0.05) / (origin.flow_error + 10),
         inside,
         origin,

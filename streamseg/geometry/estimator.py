@@ -26,8 +26,8 @@ _DOUBT = 0.15
 """Below this share of good matches, the frame is blurred or shows another scene."""
 _SAME_SCENE = 0.55
 """The correlation of coarse detail, after warping by the camera's motion, that tells the two apart."""
-_BLANK_VOTE = 0.05
-"""A cell without a corner votes this weakly for a camera at rest, so a lone object is not the camera."""
+_BLANK_VOTE = 0.08
+"""A cell without a corner votes this weakly, so that a lone subject before sky or smoke is not the camera."""
 _DRIVING_DENSITY = 2.0
 """While the camera drives, corners are the main evidence, so this many times more are matched."""
 _EXPOSURE_STEP = 0.03
@@ -85,22 +85,26 @@ class MotionEstimator:
         followed = self._usual_share > _MIN_GOOD_SHARE
         self._usual_share += 0.2 * (share - self._usual_share) if followed else share - self._usual_share
         blind = len(matches.quality) < _MIN_MATCHES or self._usual_share < _MIN_GOOD_SHARE
-        if blind and not _mostly_unchanged(picture.grey, grey):
-            return self._lose()
+        unchanged = blind and _mostly_unchanged(picture.grey, grey)
 
         cells = len(matches.points) + len(matches.blanks)
         points, steps = np.concatenate([matches.points, matches.blanks]), np.zeros((cells, 2))
         steps[: len(matches.steps)] = matches.steps
+        _follow_blanks(picture.grey, grey, flow, matches.blanks, steps[len(matches.steps) :])
         votes, (weights, scenery) = np.empty(cells), np.empty((2, len(matches.steps)))
         _weigh_matches(points, steps, matches.quality, moving, watched, votes, weights, scenery)
         self._rest.discount(grey, matches, votes)
         camera = fit_camera(points, steps, votes, picture.grey.shape, rested=self._rest.settled)
         pace, corner_votes = float(np.abs(camera.coefficients[:3]).max()), votes[: len(weights)]
-        at_rest = self._rest.update(picture.grey, grey, matches, corner_votes, pace, dt) or blind
+        at_rest = self._rest.update(picture.grey, grey, matches, corner_votes, pace, dt) or unchanged
         if at_rest:
             camera = Camera(camera.shape, np.zeros((6, 2)))
         homography = camera.homography()
-        if not at_rest and share < _DOUBT and _correlation(picture.grey, grey, homography) < _SAME_SCENE:
+        if (
+            not at_rest
+            and (blind or share < _DOUBT)
+            and _correlation(picture.grey, grey, homography) < _SAME_SCENE
+        ):
             self.cut = followed and len(matches.quality) > len(matches.blanks) / 4
             return self._lose()
         if not at_rest and (overlays := self._overlays.update(picture.grey, homography, moving)) is not None:
@@ -111,7 +115,9 @@ class MotionEstimator:
         parallax = fit_parallax(camera, matches.points, matches.steps, weights * (not at_rest), scenery)
         self._travelling = bool(parallax.travel)
         seen = None if watched.all() else watched
-        return Motion(dt, bgr, flow, matches, camera, homography, parallax, seen, bool(at_rest), bool(blind))
+        return Motion(
+            dt, bgr, flow, matches, camera, homography, parallax, seen, bool(at_rest), bool(unchanged)
+        )
 
     def _lose(self) -> Motion | None:
         self._flow.forget()
@@ -143,6 +149,26 @@ def _same_exposure(previous: Picture, picture: Picture) -> tuple[np.ndarray, np.
     if low < 1 + _EXPOSURE_STEP and high > 1 - _EXPOSURE_STEP:
         return previous.bgr, previous.grey
     return cv2.convertScaleAbs(previous.bgr, alpha=gain), cv2.convertScaleAbs(previous.grey, alpha=gain)
+
+
+@kernel
+def _follow_blanks(
+    grey: np.ndarray, previous: np.ndarray, flow: np.ndarray, points: np.ndarray, steps: np.ndarray
+) -> None:
+    """A blank cell's step is its flow if that explains its 9x9 pixels better than rest does, and else 0."""
+    h, w = grey.shape
+    for i in range(len(points)):
+        at_x, at_y = min(max(int(points[i, 0]), 4), w - 5), min(max(int(points[i, 1]), 4), h - 5)
+        u, v = flow[at_y, at_x, 0], flow[at_y, at_x, 1]
+        from_x, from_y = min(max(int(at_x + u + 0.5), 4), w - 5), min(max(int(at_y + v + 0.5), 4), h - 5)
+        moved = rested = 0
+        for y in range(-4, 5, 2):
+            for x in range(-4, 5, 2):
+                level = np.int64(grey[at_y + y, at_x + x])
+                moved += abs(level - previous[from_y + y, from_x + x])
+                rested += abs(level - previous[at_y + y, at_x + x])
+        if moved + 10 < 0.8 * rested:
+            steps[i, 0], steps[i, 1] = u, v
 
 
 @kernel

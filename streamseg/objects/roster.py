@@ -93,7 +93,7 @@ class Roster:
             return {}
         kept, left = describe(pieces, [indices[~smaller], indices[smaller]], dt)
         track.divided, track.joined, track.parted = 0.0, 0.0, True
-        twin = self._add(replace(track, id=0, region=left, arrived=False, clear=0.0, travel=0j, path=0.0))
+        twin = self._add(replace(track, id=0, region=left, arrived=False, clear=0.0, travel=0j))
         for each, region in ((track, kept), (twin, left)):
             each.size, each.lab = region.area, np.array(region.lab)
             each.scene_velocity = each.cruise = each.drift = region.scene_velocity

@@ -51,8 +51,6 @@ class Track:
     """Its colour while it was in full view."""
     travel: complex = 0j
     """How far it has moved through the scene."""
-    path: float = 0.0
-    """The length of that way."""
     cues: np.ndarray = field(default_factory=lambda: np.zeros(1, np.float32))
     """Running means of its region's cues."""
     odds: float = 0.0
@@ -79,7 +77,6 @@ class Track:
         self.scene_velocity += rate * (region.scene_velocity - self.scene_velocity)
         self.drift += max(step / _DRIFT_MEMORY, 1 / self.frames) * (region.scene_velocity - self.drift)
         self.travel += region.scene_velocity * dt
-        self.path += abs(region.scene_velocity) * dt
         self.size = max(region.area, self.size * math.exp(-step / _SIZE_MEMORY))
         whole = max(0.3 * rate * (region.area / self.size) ** 4, 1 / self.frames**2)
         self.cruise += whole * (region.scene_velocity - self.cruise)

@@ -12,27 +12,34 @@ from .pieces import Pieces
 from .track import Track
 
 _OF_SUPERPIXELS = (
-    *("motion", "context", "speed", "motion_barrier", "straightness", "jerk", "gate", "flow_gain", "look"),
-    *("outliers", "nearer", "border", "rest", "parallax", "change", "texture_change", "usual_change"),
     *(
-        "across",
-        "behind",
-        "sunken",
-        "clearance",
+        "motion",
+        "context",
+        "speed",
+        "motion_barrier",
+        "gate",
+        "flow_gain",
+        "dissolving",
+        "border",
+        "interval",
+    ),
+    *(
+        "outliers",
+        "off_line",
+        "rigid",
+        "nearer",
         "ground_slide",
-        "floating",
-        "ground",
+        "rest",
+        "parallax",
         "driving",
         "translation",
-        "interval",
-        "restless",
-        "known",
-        "hue_change",
     ),
+    *("across", "behind", "sunken", "clearance", "floating", "ground"),
+    *("change", "hue_change", "texture_change", "usual_change", "known"),
 )
 NAMES = (*_OF_SUPERPIXELS, "odds", "inherited", "outline_gain")
 """A region's cues: means over its area, and `edge_gain` along its outline."""
-_NOW = ("motion", "context", "odds", "outline_gain", "texture_change", "hue_change")
+_NOW = ("motion", "context", "outline_gain", "texture_change")
 _CHANGED = 0.45
 """A superpixel whose cue `difference` is above this is not as it was a frame ago."""
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -82,7 +89,6 @@ def _history(track: Track, pixels: int, largest: float) -> dict[str, float]:
         "wholeness": area / track.size,
         "frames": math.log(min(track.frames, 30)),
         "way": min(math.log1p(abs(track.travel) / track.radius), 2),
-        "directness": abs(track.travel) / (track.path + 1),
     }
 
 

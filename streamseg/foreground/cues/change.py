@@ -172,14 +172,15 @@ def learn(
     """
     one, frames, standing, restless = _F(1), model.frames, model.standing, model.restless
     rates = np.empty(len(frames), _F)
-    fade = _F(np.exp(-dt / _F(0.3)))
+    quickly, slowly = _F(np.exp(-dt / _F(0.3))), _F(np.exp(-dt / _F(0.7)))
     for i in range(len(frames)):
         change, steady = cues[0, i] & 255, cues[1, i] >> 24 < _CHANGED - 20
         # What never comes to rest is learnt despite the shield, or water would stay an object for good.
         weight = max(_F(255 - shield[i]) * _F(1 / 255), min(_F(3) * (restless[i] - _F(_RESTLESS)), _F(0.6)))
         # The model is wrong if it matches a moving thing, or lastingly differs from what is no thing.
-        wrong = ((inner[i] > 0) & (change < _CHANGED - 30)) | ((change > _CHANGED) & steady & (weight > 0.7))
-        held = frames[i] * (fade if wrong else one)
+        contaminated = (inner[i] > 0) & (change < _CHANGED - 30)
+        outdated = (change > _CHANGED) & steady & (weight > 0.7)
+        held = frames[i] * (quickly if contaminated else slowly if outdated else one)
         weight *= _F(0.15) if (change > _CHANGED) & (held > 5) else one
         frames[i] = min(held + weight, longest) + _F(1e-6)
         rates[i] = weight / frames[i]

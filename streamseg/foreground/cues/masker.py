@@ -16,6 +16,7 @@ from .context import ContextCues
 from .memory import Memory
 from .motion import MotionCues
 from .palette import colour_bins
+from .persistence import Persistence
 from .pixels import pixel_cues
 
 _SENSITIVITY_RANGE = 3.0
@@ -33,10 +34,19 @@ _MARGIN = np.ones((5, 5), np.uint8)
 """Widens that shield."""
 _LONGEST_STEP = 0.25
 """Seconds. A background is learnt from frames, so a slow stream counts as four a second."""
-_RIGIDITY = ("across", "behind", "nearer", "ground", "floating", "clearance", "sunken")
+_RIGIDITY = ("across", "behind", "nearer", "floating", "clearance", "sunken")
 _RIGIDITY_MEMORY = 0.25
 """Seconds over which those cues of `geometry.rigidity` are averaged."""
-_SMOOTHED = ("change", "novelty", "hue_change", "texture_change", "edge_gain", "difference", "restless")
+_SMOOTHED = (
+    "change",
+    "novelty",
+    "hue_change",
+    "texture_change",
+    "edge_gain",
+    "difference",
+    "restless",
+    "dissolving",
+)
 
 
 class CueMasker:
@@ -46,6 +56,7 @@ class CueMasker:
         self._model = model
         self._background, self._memory = Background(shape), Memory(shape)
         self._motion_cues, self._context_cues = MotionCues(), ContextCues()
+        self._persistence = Persistence(shape)
         self._before: np.ndarray = np.zeros(shape, np.uint8)
         self._suspected: np.ndarray = self._before
 
@@ -63,7 +74,8 @@ class CueMasker:
         )
 
         cues = self._motion_cues.update(superpixels, residuals, texture, smooth, motion, memory)
-        cues |= self._change_cues(tiling, comparison, residuals.rigidity)
+        dissolving = self._persistence.update(superpixels, picture.grey, motion.flow)
+        cues |= self._change_cues(tiling, comparison, residuals.rigidity, dissolving)
         cues["motion"] = model.motion(cues) + eagerness
 
         bins, palette = colour_bins(tiling.lab, config.lightness_weight), self._context_cues.palette
@@ -78,10 +90,7 @@ class CueMasker:
         soft_mask, pixels, own = pixel_cues(
             superpixels, *odds, residuals.shift, bins, palette.odds, self._before, comparison
         )
-        own |= {
-            name: np.full(len(pixels), 255 * cues[name][0], np.uint8)
-            for name in ("rest", "usual_change", "interval")
-        }
+        own |= {name: np.full(len(pixels), 255 * cues[name][0], np.uint8) for name in ("rest", "interval")}
         self._suspected = cv2.LUT(soft_mask, _SUSPICION)
         singles = model.pixel(own) + (own["standing"] > 250) * np.float32(_STANDING) + eagerness / 3
         soft_mask.ravel()[pixels] = np.clip(singles * LEVELS_PER_ODDS + 128, 0, 255)
@@ -103,19 +112,23 @@ class CueMasker:
         suspected = cv2.max(covered, self._suspected * (evidence.soft_mask < 128))
         self._background.learn(cv2.dilate(suspected, _MARGIN), inner, released, min(motion.dt, _LONGEST_STEP))
 
-    def _change_cues(self, tiling: Tiling, comparison: Comparison, rigidity: Cues) -> Cues:
-        cues = comparison.means(tiling.superpixels)
+    def _change_cues(
+        self, tiling: Tiling, comparison: Comparison, rigidity: Cues, dissolving: np.ndarray
+    ) -> Cues:
+        cues = comparison.means(tiling.superpixels) | {"dissolving": dissolving}
         cues["lasting_change"] = self._memory.mean("change", cues["change"], 0.4)
         blank = np.zeros_like(cues["change"])
         cues |= {
             name: self._memory.mean(name, rigidity.get(name, blank), _RIGIDITY_MEMORY)
-            for name in (*_RIGIDITY, "height", "misfit")
+            for name in (*_RIGIDITY, "ground", "height", "misfit")
         }
         cues |= {"driving": rigidity.get("driving", blank), "translation": rigidity.get("travel", blank)}
         names = (*_SMOOTHED, "lasting_change", *_RIGIDITY)
         smoothed = tiling.smooth([cues[name] for name in names])
         cues |= {f"smooth_{name}": values for name, values in zip(names, smoothed, strict=True)}
         # Where the model fits the whole picture badly, a change says little.
-        cues["usual_change"] = np.full_like(cues["change"], np.median(cues["change"]))
+        cues["usual_change"] = np.full_like(
+            cues["change"], np.partition(cues["change"], len(blank) // 4)[len(blank) // 4]
+        )
         cues["maturity"] = np.full_like(cues["change"], self._background.maturity)
         return cues

@@ -82,7 +82,7 @@ class MotionCues:
                 "inconstancy", inconstancy(mismatch, texture, usual_mismatch), _MEDIUM
             ),
             "flow_gain": memory.mean("flow_gain", flow_gain(mismatch, disturbance), _SHORT),
-            "texture": np.log((texture + 0.5) / (float(texture.mean()) + 0.5)),
+            "off_line": memory.mean("off_line", residuals.off_line, _SHORT),
         }
         mean = dict(zip(signals, smooth(list(signals.values()), residuals.trust), strict=True))
 
@@ -119,8 +119,10 @@ class MotionCues:
             "inconstancy": mean["inconstancy"],
             "disturbance": above(disturbance, usual_disturbance),
             "outliers": mean["outliers"] / (mean["corners"] + 0.02),
+            "off_line": np.sqrt(mean["off_line"] / (mean["corners"] + 0.02)),
+            "rigid": (1 - rest) * rigid(mean["off_line"], mean["corners"]),
             "corners": np.sqrt(mean["corners"]),
-            "texture": mean["texture"],
+            "texture": np.log((texture + 0.5) / (float(texture.mean()) + 0.5)),
             "ground_slide": ground_slide(mean["u"], mean["v"], shear * (1 - y / h), 4 * floor),
             "followed": followed(residuals, 20 * floor),
             "seen": memory.mean("seen", residuals.inside, _MEDIUM),
@@ -153,6 +155,11 @@ def inconstancy(mismatch: np.ndarray, texture: np.ndarray, usual: float) -> np.n
 def flow_gain(mismatch: np.ndarray, disturbance: np.ndarray) -> np.ndarray:
     """(c - f) / (c + f) in -1..1, for the colour errors along the camera's field and along the flow."""
     return (disturbance - mismatch) / (disturbance + mismatch + 3)
+
+
+def rigid(off_line: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """0..1: high where there are corners, and they keep to their epipolar lines."""
+    return np.exp(-5 * off_line / (corners + 0.02)) * corners / (corners + 0.02)
 
 
 def ground_slide(u: np.ndarray, v: np.ndarray, ground: np.ndarray, floor: float) -> np.ndarray:
