@@ -27,6 +27,8 @@ class Cutout:
         self._pause = range(stop, stop + rng.integers(20, 120))
         self._shadow = rng.uniform(0.25, 0.6) * (rng.random() < 0.5)
         self._slant = rng.normal(0, 0.8), rng.uniform(0.15, 0.5) * rng.choice([-1, 1])
+        self._opacity = rng.uniform(0.15, 0.6) if fixed and rng.random() < 0.25 else 1.0  # as in haze
+        self._shadow *= self._opacity == 1
         self._rigid = rng.random() < 0.3 or speed < 0.6
         self._steps, self._scale, self._count = steps, 0.0, 0
 
@@ -61,7 +63,7 @@ class Cutout:
             )
             shade = cv2.convertScaleAbs(cv2.blur(cast, (3, 3)), alpha=-self._shadow, beta=255)
             frame = cv2.multiply(frame, cv2.merge([shade] * 3), scale=1 / 255)
-        share = alpha * np.float32(1 / 255)
+        share = alpha * np.float32(self._opacity / 255)
         frame = cv2.blendLinear(np.ascontiguousarray(sprite[..., :3]), frame, share, 1 - share)
         scored = labels[..., 1] if moved else cv2.subtract(labels[..., 1], alpha)
         return frame, cv2.merge([np.minimum(np.maximum(labels[..., 0], alpha), scored), scored])

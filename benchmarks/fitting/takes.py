@@ -35,7 +35,7 @@ def filmed(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
         :: np.sign(stride)
     ]
     scored = np.flatnonzero(labelled[indices])
-    length = _FRAMES[fixed]
+    length = _FRAMES[fixed and rng.random() < 0.7]
     first = int(rng.integers(max(scored[0] - length // 3, 0), max(scored[-1] - length, scored[0] - 5, 0) + 1))
     indices = indices[first : scored[-1] + 1][:length]
     h, w = shape = frames.shape[1:3]
@@ -66,7 +66,7 @@ def frozen(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
     noise = effects.noise(rng, shape)
 
     def shots() -> Iterator[Shot]:
-        for count in range(min(25 + 5 * fps, 100)):
+        for count in range(min(25 + 5 * fps, rng.choice([40, 100]))):
             frame, label = ripple(picture, count / fps), empty
             for cutout in cutouts:
                 frame, label = cutout.paste(frame, label)

@@ -142,23 +142,31 @@ def _sample(labels: np.ndarray, centres: np.ndarray, pixels: np.ndarray, sums: n
 def _find_contacts(labels: np.ndarray, others: np.ndarray, contacts: np.ndarray, edges: np.ndarray) -> int:
     """Count touching pixel pairs, then pack the pairs into `edges` and the start of `contacts`."""
     h, w = labels.shape
-    pairs = np.empty((2 * w + 1, 2), np.int32)
+    pairs, starts = np.empty((3, w + 1), np.int32), np.empty(w + 1, np.int32)
     for y in range(h):
-        # Boundaries are unpredictable, so list a row's pairs without branching and count them after.
-        listed = 0
-        row, below = labels[y], labels[min(y + 1, h - 1)]
-        for x in range(w):
-            for other in (row[min(x + 1, w - 1)], below[x]):
-                pairs[np.uint32(listed), 0] = min(row[x], other)
-                pairs[np.uint32(listed), 1] = max(row[x], other)
-                listed += row[x] != other
-        for i in range(listed):
-            low, high = np.uint32(pairs[i, 0]), pairs[i, 1]
-            for slot in range(others.shape[1]):
-                if others[low, slot] == high or others[low, slot] < 0:
-                    others[low, slot] = high
-                    contacts[low, slot] += np.float32(1)
-                    break
+        # Boundaries are unpredictable, so list the runs of a row and the one below without branching.
+        row, below, runs = labels[y], labels[min(y + 1, h - 1)], 1
+        starts[0] = 0
+        for x in range(1, w):
+            starts[np.uint32(runs)] = x
+            runs += (row[x] != row[x - 1]) | (below[x] != below[x - 1])
+        starts[runs] = w
+        for direction in range(2):
+            listed = 0
+            for run in range(runs):
+                start, end = np.uint32(starts[run]), np.uint32(starts[run + 1])
+                own, other = row[start], below[start] if direction else row[np.uint32(min(end, w - 1))]
+                at = np.uint32(listed)
+                pairs[0, at], pairs[1, at] = min(own, other), max(own, other)
+                pairs[2, at] = end - start if direction else 1
+                listed += own != other
+            for i in range(listed):
+                low, high = np.uint32(pairs[0, i]), pairs[1, i]
+                for slot in range(others.shape[1]):
+                    if others[low, slot] == high or others[low, slot] < 0:
+                        others[low, slot] = high
+                        contacts[low, slot] += np.float32(pairs[2, i])
+                        break
     packed = contacts.reshape(-1)
     found = 0
     for k in range(others.shape[0]):

@@ -6,14 +6,15 @@ import cv2
 import numpy as np
 
 from .._support.jit import kernel
-from .._support.lanes import LANES, add_lanes
+from .._support.lanes import LANES, add_lanes, add_rows
 from .graph import Superpixels
 
 _GREY_GAIN = 0.7
 """How much more lightness counts in a picture without colour."""
 _DARK = 10.0
 """Added to L' where colour steps are weighed against it, so that noise in the black does not count."""
-_TINY = 1e-15
+_TINY = np.float32(1e-17)
+"""No entry of the factor is smaller, which keeps their products clear of slow, denormal numbers."""
 _WEIGHT_FLOOR = 1e-9
 """Keeps a superpixel that is unlike all its neighbours from underflowing out of the system."""
 
@@ -41,8 +42,8 @@ def lab_edge_weights(superpixels: Superpixels, contrast: float) -> np.ndarray:
 class Smoother:
     """The row-normalised inverse of D - reach * W (Eq. 2 and 3), factorised once for many signals.
 
-    Numbering superpixels along the picture's long side makes the matrix a narrow band, whose Cholesky
-    factor fills nothing outside it. The exact solve then costs less than iterating would.
+    Numbering superpixels along the picture's long side makes the matrix a narrow band, whose L D L^T
+    factors fill nothing outside it. The exact solve then costs less than iterating would.
     """
 
     def __init__(self, superpixels: Superpixels, weights: np.ndarray, reach: float) -> None:
@@ -50,12 +51,12 @@ class Smoother:
         count = len(superpixels)
         self._order = np.argsort(superpixels.centre[:, int(h > w)], kind="stable")
         rank = np.empty(count, np.int32)
-        rank[self._order] = np.arange(count)
+        rank[self._order] = np.arange(1, count + 1)  # A row of zeros lies at each end.
         edges = rank.take(superpixels.edges)
         width = int(np.abs(edges[:, 0] - edges[:, 1]).max(initial=0))
-        self._band = np.zeros((count, width + 1))
-        self._first = np.arange(count)
-        _factorise(edges, weights, reach, self._band, self._first)
+        self._band = np.zeros((count + 2, width + LANES + 1), np.float32)
+        self._lengths = np.zeros((2, count + 2), np.int64)
+        _factorise(edges, weights, reach, self._band, self._lengths)
 
     def __call__(
         self, signals: Sequence[np.ndarray] | np.ndarray, trust: np.ndarray | None = None
@@ -64,7 +65,7 @@ class Smoother:
         values = np.array(signals, np.float32, order="C")
         count = len(self._order)
         weights = np.ones(count, np.float32) if trust is None else trust.astype(np.float32, copy=False)
-        _solve(self._band, self._first, self._order, weights, np.zeros((count, LANES), np.float32), values)
+        _solve(self._band, self._lengths, self._order, weights, np.zeros((count + 2, LANES), np.float32), values)
         return values
 
 
@@ -81,64 +82,63 @@ def _lab_weights(
 
 
 @kernel
-def _dot(a: np.ndarray, a_start: int, b: np.ndarray, b_start: int, length: int) -> float:
-    total = 0.0
-    for i in range(length):
-        total += a[np.uint64(a_start + i)] * b[np.uint64(b_start + i)]
-    return total
+def _factorise(edges: np.ndarray, weights: np.ndarray, reach: float, band: np.ndarray, lengths: np.ndarray) -> None:
+    """`band[i, m]` becomes -L[i + m, i], and `band[i, 0]` 1 / D[i].
 
-
-@kernel
-def _factorise(
-    edges: np.ndarray, weights: np.ndarray, reach: float, band: np.ndarray, first: np.ndarray
-) -> None:
-    """Row i of `band` ends at the diagonal, which holds its inverse. `first` is each row's first column."""
-    count, width = band.shape[0], band.shape[1] - 1
-    flat = band.reshape(-1)  # entry (i, j) is flat[(i + 1) * width + j]
+    `lengths` counts L's entries below each diagonal one, and left of it. The diagonal exceeds the rest of
+    its row by 1 - `reach`, so single precision is enough.
+    """
+    span = band.shape[1]
+    below, left = lengths[0], lengths[1]
     for e in range(len(edges)):
         low, high = min(edges[e, 0], edges[e, 1]), max(edges[e, 0], edges[e, 1])
-        flat[(high + 1) * width + low] = -reach * weights[e]
-        band[low, width] += weights[e]
-        band[high, width] += weights[e]
-        first[high] = min(first[high], low)
-    for i in range(count):
-        row = (i + 1) * width
-        for j in range(first[i], i):
-            start, other = max(first[i], first[j]), (j + 1) * width
-            overlap = _dot(flat, row + start, flat, other + start, j - start)
-            # Entries are negative. The bound keeps their products clear of slow, denormal numbers.
-            flat[row + j] = min((flat[row + j] - overlap) * flat[other + j], -_TINY)
-        rest = flat[row + i] - _dot(flat, row + first[i], flat, row + first[i], i - first[i])
-        flat[row + i] = 1 / np.sqrt(rest) if rest > 0 else 1.0
+        band[low, high - low] = -reach * weights[e]
+        band[low, 0] += weights[e]
+        band[high, 0] += weights[e]
+        below[low] = max(below[low], high - low)
+    for i in range(1, len(band) - 1):
+        length = below[i] = max(below[i], below[i - 1] - 1)
+        row = band[i]
+        inverse = np.float32(1) / row[0] if row[0] > 0 else np.float32(1)
+        for m in range(1, length + 1):
+            row[m] = min(row[m], -_TINY)
+        for m in range(1, length + 1):
+            factor = -row[m] * inverse
+            for n in range(m, length + 1, LANES):
+                add_lanes(band, (i + m) * span + n - m, band, i * span + n, factor)
+            left[i + m] += 1
+        for m in range(1, length + 1):
+            row[m] *= -inverse
+        row[0] = inverse
 
 
 @kernel
 def _solve(
     band: np.ndarray,
-    first: np.ndarray,
+    lengths: np.ndarray,
     order: np.ndarray,
     trust: np.ndarray,
     sides: np.ndarray,
     values: np.ndarray,
 ) -> None:
     """Solve for the weights and the weighted `values` at once, and divide the latter by the former."""
-    channels, count = values.shape
-    width = band.shape[1] - 1
-    flat, sums = band.reshape(-1), np.zeros((4, LANES), np.float32)
-    for i in range(count):
-        row, k = (i + 1) * width, order[i]
+    (channels, count), span = values.shape, band.shape[1]
+    for i in range(1, count + 1):
+        k = np.uint32(order[i - 1])
         for c in range(channels):
-            sums[0, c] = values[c, k] * trust[k]
-        sums[0, LANES - 1] = trust[k]
-        for j in range(first[i], i):  # Four sums, as an addition must wait for the last to the same one.
-            add_lanes(sums, (j & 3) * LANES, sides, j * LANES, -flat[np.uint64(row + j)])
-        for part in range(4):
-            add_lanes(sides, i * LANES, sums, part * LANES, flat[row + i])
-            add_lanes(sums, part * LANES, sums, part * LANES, -1)
-    for i in range(count - 1, -1, -1):
-        row, k = (i + 1) * width, order[i]
-        for j in range(first[i], i):
-            add_lanes(sides, j * LANES, sides, i * LANES, -flat[np.uint64(row + j)] * flat[row + i])
-        inverse = np.float32(1) / sides[i, LANES - 1]
+            sides[i, c] = values[c, k] * trust[k]
+        sides[i, LANES - 1] = trust[k]
+    for i in range(1, count + 1):
+        pairs = (lengths[1, i] + 1) // 2
+        first = i - 2 * pairs
+        add_rows(sides, i, first, 1, pairs, band, first * span + 2 * pairs, span - 1)
+    for i in range(1, count + 1):
+        for c in range(LANES):
+            sides[i, c] *= band[i, 0]
+    for i in range(count, 0, -1):
+        pairs = (lengths[0, i] + 1) // 2
+        add_rows(sides, i, i + 2 * pairs, -1, pairs, band, i * span + 2 * pairs, -1)
+    for i in range(1, count + 1):
+        k, inverse = np.uint32(order[i - 1]), np.float32(1) / sides[i, LANES - 1]
         for c in range(channels):
             values[c, k] = sides[i, c] * inverse
