@@ -1,4 +1,4 @@
-"""Labelled clips at the working size, kept on disk, and the folds that they fall into."""
+"""Labelled clips made small and kept on disk, and the folds that they fall into."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from streamseg import Config
 from streamseg.evaluation import camvid, cdnet, davis
 from streamseg.evaluation.clips import Annotation, Clip
 from streamseg.frames.picture import Picture
@@ -23,6 +22,8 @@ SETS = {
 }
 SETS["camvid"] = 1.5
 """The weight of one clip of each set."""
+_STORED_SIZE = 320
+"""A little above the working size, so that a take can be cropped."""
 _SAME_SCENE = (
     (
         *(
@@ -84,7 +85,7 @@ def store(job: tuple[str, Clip, Path]) -> Footage:
     if not Path(f"{footage.stem}.labels.npy").exists():
         frames, labels = [], []
         for index, (number, frame, _) in enumerate(clip.frames()):
-            frames.append(Picture.from_frame(frame, Config().working_size).bgr)
+            frames.append(Picture.from_frame(frame, _STORED_SIZE).bgr)
             full = _labels(clip.annotation(index, number, frame.shape[:2]), frame.shape[:2])
             labels.append(cv2.resize(full, frames[-1].shape[1::-1], interpolation=cv2.INTER_AREA))
         np.save(f"{footage.stem}.frames.npy", frames)

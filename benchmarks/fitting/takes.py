@@ -106,7 +106,7 @@ def generated(rng: np.random.Generator) -> Iterator[Shot]:
 
 
 def passing(rng: np.random.Generator) -> Iterator[Shot]:
-    """A take in which the camera travels sideways past near, still things, and may turn to keep them in view."""
+    """The camera travels sideways past near, still things, and may turn to keep them in view."""
     pan = np.exp(rng.uniform(np.log(0.008), np.log(0.07))) * rng.choice([-1, 1])
     camera = Camera(pan=pan, forward=rng.normal(0, 0.1), shake=rng.uniform(0, 0.004))
     depth = rng.uniform(2.2, 6)

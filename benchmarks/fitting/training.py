@@ -11,7 +11,7 @@ from streamseg.foreground.perceptron import Model, Perceptron
 
 from .recording import Samples
 
-_HIDDEN = {"motion": (24, 10), "context": (16, 8), "pixel": (16, 8), "object": (12,)}
+_HIDDEN = {"motion": (24, 10), "context": (16, 8), "pixel": (12, 6), "object": (12,)}
 _STEPS = {"motion": 2500, "context": 2500, "pixel": 2500, "object": 1200}
 _BATCH, _RATE = 768, 0.01
 _DECAY = {"motion": 0.15, "context": 0.6, "pixel": 0.3, "object": 0.8}
@@ -30,7 +30,18 @@ _AGAIN = (
         "border",
         "colour_barrier",
     ),
-    *("rest", "driving", "ground", "interval", "change", "hue_change", "darker", "difference", "known"),
+    *(
+        "rest",
+        "driving",
+        "ground",
+        "interval",
+        "change",
+        "hue_change",
+        "darker",
+        "difference",
+        "known",
+        "restless",
+    ),
 )
 """The first perceptron's cues that the second reads too."""
 
@@ -59,7 +70,7 @@ def fit_model(takes: Sequence[Mapping[str, Samples]], without: Collection[str] =
     inputs = {
         "motion": names[:first],
         "context": (*_AGAIN, *names[first:second]),
-        "pixel": tuple(name for name in joined["pixel"].names if name != "restless"),
+        "pixel": joined["pixel"].names,
         "object": joined["object"].names,
     }
     return Model(

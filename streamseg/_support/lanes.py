@@ -24,7 +24,9 @@ class _Vectors:
 
     def place(self, which: int, index: Any, *, vector: bool = True) -> Any:
         kind, value = self._arrays[which]
-        pointer = self._builder.gep(self._context.make_array(kind)(self._context, self._builder, value).data, [index])
+        pointer = self._builder.gep(
+            self._context.make_array(kind)(self._context, self._builder, value).data, [index]
+        )
         whole = ir.VectorType(self._context.get_data_type(kind.dtype), self._width)
         return self._builder.bitcast(pointer, whole.as_pointer()) if vector else pointer
 
@@ -56,8 +58,10 @@ add_four, add_lanes = _adder(4), _adder(LANES)
 
 
 @intrinsic
-def add_rows(_: Any, table: Any, row: Any, first: Any, step: Any, pairs: Any, factors: Any, at: Any, stride: Any) -> Any:
-    """In a table of LANES columns, add factors[at + n stride] times row first + n step to `row`, for n < 2 pairs."""
+def add_rows(
+    _: Any, table: Any, row: Any, first: Any, step: Any, pairs: Any, factors: Any, at: Any, stride: Any
+) -> Any:
+    """Add factors[at + n stride] times row first + n step to `row`, for n < 2 pairs. A row is LANES long."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vectors, number = _Vectors(LANES, context, builder, signature, arguments), arguments[1].type
@@ -68,7 +72,9 @@ def add_rows(_: Any, table: Any, row: Any, first: Any, step: Any, pairs: Any, fa
             for parity, total in enumerate(sums):
                 n = builder.add(builder.mul(loop.index, number(2)), number(parity))
                 factor = builder.load(vectors.place(5, builder.add(at, builder.mul(n, stride)), vector=False))
-                vectors.add(total, 0, builder.mul(builder.add(first, builder.mul(n, step)), number(LANES)), factor)
+                vectors.add(
+                    total, 0, builder.mul(builder.add(first, builder.mul(n, step)), number(LANES)), factor
+                )
         target = vectors.place(0, builder.mul(row, number(LANES)))
         total = builder.fadd(*map(builder.load, sums))
         builder.store(builder.fadd(builder.load(target, align=1), total), target, align=1)

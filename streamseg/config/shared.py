@@ -26,13 +26,13 @@ class SharedSettings(Settings):
     """Polygons like those of `ignore`. If there are any, everything outside them is ignored."""
     ignore_mask: Path | None = None
     """An image of any size whose non-black pixels are ignored in the same way."""
-    working_size: int = Field(320, ge=64, le=2048)
+    working_size: int = Field(256, ge=64, le=2048)
     """Larger frames are shrunk to the area of a square with this side, in pixels."""
     flow_stride: int = Field(5, ge=1, le=7)
     """Spacing of the optical flow's 8x8 patches at half the working size. Smaller is finer and slower."""
     flow_refinement: int = Field(0, ge=0, le=20)
     """Rounds of variational refinement after the optical flow's patch search."""
-    superpixels: int = Field(1750, ge=16, le=20_000)
+    superpixels: int = Field(1200, ge=16, le=20_000)
     """About how many fine superpixels cover a frame."""
     slic_rounds: int = Field(2, ge=1, le=20)
     """Rounds of SLIC for the fine superpixels."""
@@ -45,6 +45,7 @@ class SharedSettings(Settings):
 PRESETS: dict[str, dict[str, Any]] = {
     "fast": {"working_size": 170, "superpixels": 520, "flow_stride": 6},
     "paper": {
+        "working_size": 320,
         "superpixels": 2000,
         "flow_stride": 4,
         "flow_refinement": 5,

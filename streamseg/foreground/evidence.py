@@ -30,14 +30,12 @@ class Evidence:
 
 
 class Verdict(NamedTuple):
-    """What became of the mask's pixels. Each is uint8 (h, w), 255 or 0."""
+    """What became of the mask's pixels. Each is uint8 (h, w)."""
 
-    tracked: np.ndarray
-    """On a region that is, or may yet become, an object."""
-    arrived: np.ndarray
-    """On an object that has earned its `hold_time`."""
+    shield: np.ndarray
+    """How far the background model should look away: 255 on an object that has earned its `hold_time`."""
     released: np.ndarray | None
-    """On a region that is scenery from now on; None without any."""
+    """255 on a region that is scenery from now on; None without any."""
 
 
 def probability(odds: np.ndarray) -> np.ndarray:

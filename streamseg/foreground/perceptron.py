@@ -15,8 +15,8 @@ from ..errors import ConfigError
 
 PACKAGED = Path(__file__).with_name("model.json")
 """Written by benchmarks/fit.py."""
-_BLOCK = 256
-"""Samples that pass through a layer together, so that they stay in the processor's first cache."""
+_BLOCK = 1024
+"""Samples that pass through a layer together, so that they stay in the processor's cache."""
 
 Cues = dict[str, np.ndarray]
 """Named measurements, each of shape (N,)."""

@@ -13,8 +13,8 @@ _ENOUGH, _MOST = 0.25, 0.55
 """Shares of the votes in place that mean rest: beside something slow, and whatever else moves."""
 _ALL, _SPREAD = 0.9, 0.25
 """Unless that share is in place, those that are must lie this many picture sizes from their mean."""
-_CREEP, _NONE = 0.25, 0.04
-"""Working pixels per frame of the fitted motion that may be a slow ship's, and that are noise."""
+_BRISK, _CREEP, _NONE = 1.0, 0.25, 0.04
+"""Working pixels per frame of fitted motion that are the camera's, may be a ship's, and are noise."""
 
 
 class Rest:
@@ -47,6 +47,9 @@ class Rest:
         """Judge by the corners with their `votes`, and by the `pace` of the motion that most agree on."""
         if self._reference is None:
             self._reference, self._age = previous, 0.0
+        if pace > _BRISK and not self.at_rest:
+            self._reference, self._age = grey, 0.0
+            return False
         points, kept = matches.points, votes.copy()
         doubted = np.flatnonzero(np.hypot(*matches.steps.T) >= _NONE * self.settled)
         kept[doubted] *= _in_place(grey, self._reference, points[doubted])

@@ -85,20 +85,36 @@ def _collect(
     table: np.ndarray,
 ) -> None:
     """Fill in each superpixel's masked area and largest blob, and from column 4 sums of x, y and level."""
-    flat, levels = blobs.reshape(-1), soft_mask.reshape(-1)
-    for i in range(len(flat)):
-        if levels[i] > 127:
-            sizes[flat[i]] += 1
-    for y in range(blobs.shape[0]):
-        for x in range(blobs.shape[1]):
+    h, w = blobs.shape
+    for y in range(h):
+        if is_masked(soft_mask[y]):
+            for x in range(w):
+                if soft_mask[y, x] > 127:
+                    sizes[np.uint32(blobs[y, x])] += 1
+    for y in range(h):
+        if not is_masked(soft_mask[y]):
+            continue
+        for x in range(w):
             if soft_mask[y, x] > 127:
-                blob, row = blobs[y, x], table[labels[y, x]]
+                blob, k = np.uint32(blobs[y, x]), np.uint32(labels[y, x])
                 if sizes[blob] < smallest:
                     soft_mask[y, x] = 0
                     continue
-                row[0], row[4], row[5], row[6] = row[0] + 1, row[4] + x, row[5] + y, row[6] + soft_mask[y, x]
-                if sizes[blob] > sizes[row[1]]:
-                    row[1] = blob
+                table[k, 0] += 1
+                table[k, 4] += x
+                table[k, 5] += y
+                table[k, 6] += soft_mask[y, x]
+                if sizes[blob] > sizes[np.uint32(table[k, 1])]:
+                    table[k, 1] = blob
+
+
+@kernel
+def is_masked(row: np.ndarray) -> bool:
+    """Whether a row of a soft mask has a pixel on the mask. As vector code, it is worth asking first."""
+    highest = np.uint8(0)
+    for x in range(len(row)):
+        highest = max(highest, row[x])
+    return bool(highest > 127)
 
 
 @kernel

@@ -12,7 +12,7 @@ from ..frames.picture import Picture
 from ..geometry.estimator import Motion
 from ..superpixels.graph import Superpixels
 from . import verification
-from .pieces import Pieces
+from .pieces import Pieces, is_masked
 from .regions import describe
 from .result import Foreground, Sighting
 from .roster import Roster
@@ -43,6 +43,9 @@ _HELD = 3.0
 _PAUSE = 0.2
 """Seconds without motion after which an object is no longer said to move."""
 _RELEASED, _IGNORED, _TRACKED, _ACCEPTED, _ARRIVED = range(5)
+_STAYING = 0.25
+"""Under a camera at rest, a region that has come less than this many radii may be leaves or water."""
+_FULL_SHIELD, _WEAK_SHIELD = 250, 95
 
 
 class ObjectTracker:
@@ -84,20 +87,20 @@ class ObjectTracker:
         if members:
             self._observe(pieces, groups, superpixels, evidence, motion, config)
         self._age(members, motion)
-        # For each superpixel: its track's key, its track's state, and its object's rank from 1.
-        table = np.zeros((len(superpixels), 3), np.int32)
+        # For each superpixel: its track's key, its track's state, its object's rank from 1, and its shield.
+        table = np.zeros((len(superpixels), 4), np.int32)
         confirmed = sorted(
             (each for each in self.present if each.accepted and each.id), key=lambda each: each.id
         )
         ranks = {track: rank for rank, track in enumerate(confirmed, 1)}
         states = [_state(track, config.hold_time) for track in self.present]
         for track, group, state in zip(self.present, groups, states, strict=True):
-            table[pieces.index[group]] = track.key, state, ranks.get(track, 0)
+            table[pieces.index[group]] = track.key, state, ranks.get(track, 0), _shield(track, state, motion)
         self.keys, owners = np.zeros(soft_mask.shape, np.int32), np.zeros(soft_mask.shape, np.uint16)
-        marks = np.zeros((3, *soft_mask.shape), np.uint8)
+        marks = np.zeros((2, *soft_mask.shape), np.uint8)
         _paint(superpixels.labels, table, soft_mask, self.keys, owners, marks)
         sightings = tuple(_sighting(track, picture) for track in confirmed)
-        verdict = Verdict(marks[0], marks[1], marks[2] if _RELEASED in states else None)
+        verdict = Verdict(marks[0], marks[1] if _RELEASED in states else None)
         return Foreground(picture.input_shape, soft_mask, owners, sightings), verdict
 
     def _observe(
@@ -142,7 +145,7 @@ class ObjectTracker:
             track.id = self._last_id = self._last_id + 1
         track.clear += min(dt, LONGEST_STEP) * (not track.idle and odds > bar + _ARRIVED_ODDS)
         came = abs(track.travel) > _ARRIVED_WAY * track.radius and track.clear > _CLEAR
-        earned = came or (motion.at_rest and track.clear > _CLEAR_IN_PLACE)
+        earned = came or (motion.at_rest and track.clear > _CLEAR_IN_PLACE and verification.is_calm(track))
         track.arrived = track.accepted and (track.arrived or (earned and not track.idle))
 
     def _age(self, present: dict[int, np.ndarray], motion: Motion) -> None:
@@ -174,6 +177,13 @@ def _state(track: Track, hold_time: float) -> int:
     return _TRACKED if track.doubted < 2 * LONGEST_STEP else _IGNORED
 
 
+def _shield(track: Track, state: int, motion: Motion) -> int:
+    if state in (_RELEASED, _IGNORED, _ARRIVED):
+        return 255 * (state == _ARRIVED)
+    stays = motion.at_rest and abs(track.travel) < _STAYING * track.radius and motion.dt < LONGEST_STEP
+    return _WEAK_SHIELD if stays else _FULL_SHIELD
+
+
 def _sighting(track: Track, picture: Picture) -> Sighting:
     sx, sy = picture.scale.tolist()
     velocity, scene_velocity = (
@@ -195,11 +205,10 @@ def _paint(
 ) -> None:
     """Draw the superpixels' `table` inside the mask, and erase from it what is not accepted."""
     for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
+        for x in range(labels.shape[1] * is_masked(soft_mask[y])):
             if soft_mask[y, x] > 127:
-                k = labels[y, x]
+                k = np.uint32(labels[y, x])
                 keys[y, x], state, owners[y, x] = table[k, 0], table[k, 1], table[k, 2]
-                marks[0, y, x], marks[1, y, x] = 255 * (state >= _TRACKED), 255 * (state == _ARRIVED)
-                marks[2, y, x] = 255 * (state == _RELEASED)
+                marks[0, y, x], marks[1, y, x] = table[k, 3], 255 * (state == _RELEASED)
                 if state < _ACCEPTED:
                     soft_mask[y, x] = 0

@@ -35,13 +35,14 @@ _OF_SUPERPIXELS = (
         "translation",
     ),
     *("across", "behind", "sunken", "clearance", "floating", "ground"),
-    *("change", "hue_change", "texture_change", "usual_change", "known"),
+    *("change", "hue_change", "texture_change", "usual_change", "known", "restless"),
 )
 NAMES = (*_OF_SUPERPIXELS, "odds", "inherited", "outline_gain")
 """A region's cues: means over its area, and `edge_gain` along its outline."""
 _NOW = ("motion", "context", "outline_gain", "texture_change")
 _CHANGED = 0.45
 """A superpixel whose cue `difference` is above this is not as it was a frame ago."""
+_RESTLESS = 0.4
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
@@ -77,6 +78,11 @@ def track_cues(tracks: list[Track], now: np.ndarray, pixels: int) -> Cues:
     largest = max(track.region.area for track in tracks)
     rows = [_history(track, pixels, largest) for track in tracks]
     return cues | {name: np.array([row[name] for row in rows], np.float32) for name in rows[0]}
+
+
+def is_calm(track: Track) -> bool:
+    """Whether most of its pixels are at rest most of the time, unlike those of leaves or water."""
+    return bool(track.cues[NAMES.index("restless")] < _RESTLESS)
 
 
 def _history(track: Track, pixels: int, largest: float) -> dict[str, float]:

@@ -65,7 +65,9 @@ class Smoother:
         values = np.array(signals, np.float32, order="C")
         count = len(self._order)
         weights = np.ones(count, np.float32) if trust is None else trust.astype(np.float32, copy=False)
-        _solve(self._band, self._lengths, self._order, weights, np.zeros((count + 2, LANES), np.float32), values)
+        _solve(
+            self._band, self._lengths, self._order, weights, np.zeros((count + 2, LANES), np.float32), values
+        )
         return values
 
 
@@ -82,7 +84,9 @@ def _lab_weights(
 
 
 @kernel
-def _factorise(edges: np.ndarray, weights: np.ndarray, reach: float, band: np.ndarray, lengths: np.ndarray) -> None:
+def _factorise(
+    edges: np.ndarray, weights: np.ndarray, reach: float, band: np.ndarray, lengths: np.ndarray
+) -> None:
     """`band[i, m]` becomes -L[i + m, i], and `band[i, 0]` 1 / D[i].
 
     `lengths` counts L's entries below each diagonal one, and left of it. The diagonal exceeds the rest of

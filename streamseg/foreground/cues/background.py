@@ -13,7 +13,7 @@ from ...superpixels.graph import Superpixels
 from ..perceptron import Cues
 from . import change
 from .light import STEP, Light
-from .registration import Registration, shift_planes
+from .registration import Registration
 from .samples import Samples
 
 _MEMORY = 8.0
@@ -85,7 +85,7 @@ class Background:
         view = self._view
         self._measure_noise(np.abs(view[0][_SAMPLE] - previous[0][_SAMPLE]), texture)
         self._nearest = self._samples.distance(self._rounded).reshape(2, -1)
-        self._cues = np.zeros((3, h * w), np.uint32)
+        self._cues = np.empty((3, h * w), np.uint32)
         contrast = 0.4 * float(view[0][_SAMPLE].std()) + 3 * texture + 1
         noise, slack, spread = map(np.float32, (self._noise, _POSITION_ERROR[motion.at_rest] ** 2, contrast))
         change.compare(
@@ -168,9 +168,11 @@ class Background:
         self._noise += max(1 / self._count, 0.1) * ((low / 0.6) ** 2 + floor - self._noise)
 
     def _shift(self, x: int, y: int) -> None:
-        for planes in (self._planes, self._view, self._shield):
-            shift_planes(planes, x, y)
-        self._samples.shift(x, y)
+        """Move the model so that its pixel (x, y) comes to (0, 0). What comes in is unknown."""
+        self._planes, self._view, self._shield = (
+            np.roll(each, -y * each.shape[-1] - x) for each in (self._planes, self._view, self._shield)
+        )
+        self._samples.clear()
         h, w = self._shield.shape
         for new in (
             np.s_[:, : max(-y, 0)],

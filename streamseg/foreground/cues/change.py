@@ -167,7 +167,7 @@ def learn(
 ) -> None:
     """Take in the picture where uint8 `shield` is low, with running means over up to `longest` frames.
 
-    uint8 `inner` is 128 well inside a tracked region, and 255 if that region has arrived. `pace` is the rate
+    uint8 `inner` is the shield well inside a tracked region, and else 0. `pace` is the rate
     at which `restless` is learnt.
     """
     one, frames, standing, restless = _F(1), model.frames, model.standing, model.restless

@@ -24,8 +24,6 @@ _SENSITIVITY_RANGE = 3.0
 _STANDING = 4.0
 """Log-odds added where an object that has arrived stands unchanged."""
 _SURE = 128 + 2 * LEVELS_PER_ODDS
-_SHIELD = 250
-"""Of 255: how far a region that has not yet arrived keeps the background model from learning."""
 _SUSPICION = (
     np.minimum(640 * probability((np.arange(256) - 128) / LEVELS_PER_ODDS) - 12, 240).clip(0).astype(np.uint8)
 )
@@ -91,14 +89,14 @@ class CueMasker:
             superpixels, *odds, residuals.shift, bins, palette.odds, self._before, comparison
         )
         own |= {name: np.full(len(pixels), 255 * cues[name][0], np.uint8) for name in ("rest", "interval")}
-        self._suspected = cv2.LUT(soft_mask, _SUSPICION)
+        self._suspected = cv2.LUT(soft_mask, _SUSPICION // 3 if motion.at_rest else _SUSPICION)
         singles = model.pixel(own) + (own["standing"] > 250) * np.float32(_STANDING) + eagerness / 3
         soft_mask.ravel()[pixels] = np.clip(singles * LEVELS_PER_ODDS + 128, 0, 255)
         return Evidence(soft_mask, residuals, cues, pixels, own)
 
     def settle(self, tiling: Tiling, evidence: Evidence, verdict: Verdict, motion: Motion) -> None:
         """Teach the background model the frame, but not the objects on it."""
-        tracked, arrived, released = verdict
+        shield, released = verdict
         self._before = evidence.soft_mask
         if released is not None:
             self._before = self._before & ~released
@@ -106,10 +104,9 @@ class CueMasker:
         if motion.watched is not None:
             ignored = ~motion.watched * np.uint8(255)
             released = ignored if released is None else released | ignored
-        covered = arrived | tracked & np.uint8(_SHIELD)
-        inner = (arrived | tracked & np.uint8(128)) * (evidence.soft_mask > _SURE)
+        inner = shield * (evidence.soft_mask > _SURE)
         # Were only the mask shielded, the model would learn the parts that it missed, and confirm it.
-        suspected = cv2.max(covered, self._suspected * (evidence.soft_mask < 128))
+        suspected = cv2.max(shield, self._suspected * (evidence.soft_mask < 128))
         self._background.learn(cv2.dilate(suspected, _MARGIN), inner, released, min(motion.dt, _LONGEST_STEP))
 
     def _change_cues(

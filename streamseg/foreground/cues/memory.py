@@ -33,9 +33,8 @@ class Memory:
         """The value itself, to read or to overwrite."""
         return self._rows[self._index.setdefault(name, len(self._index))]
 
-    def mean(self, name: str, values: np.ndarray | float, seconds: float) -> np.ndarray:
-        """Take this frame's values into a mean that fades by e in `seconds`, and return a copy of it."""
+    def mean(self, name: str, values: np.ndarray, seconds: float) -> np.ndarray:
+        """Take this frame's values into a mean that fades by e in `seconds`, and return that."""
         frames = self._frames[name] = self._frames.get(name, 0.0) * math.exp(-self.dt / seconds) + 1
         row = self[name]
-        row += (values - row) * np.float32(1 / frames)
-        return row.copy()
+        return cv2.addWeighted(row, 1 - 1 / frames, values, 1 / frames, 0, row, cv2.CV_32F)

@@ -18,7 +18,7 @@ _NAMES = (
     *(f"near_{name}" for name in change.NAMES[0] + change.NAMES[1]),
     *(f"wide_{name}" for name in change.NAMES[0]),
 )
-_DOUBTFUL = (128 - 3.5 * LEVELS_PER_ODDS, 128 + 5.0 * LEVELS_PER_ODDS)
+_DOUBTFUL = (128 - 3.0 * LEVELS_PER_ODDS, 128 + 4.0 * LEVELS_PER_ODDS)
 """Between these levels of the superpixels' blurred log-odds, a pixel is decided singly."""
 _CHANGED = 115
 """So it is where the cues `change` and `novelty` of its 3x3 pixels sum to twice this."""

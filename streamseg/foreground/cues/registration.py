@@ -7,7 +7,7 @@ from ..._support.jit import kernel
 from ...geometry.camera import solve
 from .change import Planes
 
-_LEAST_SHIFT = 4
+_LEAST_SHIFT = 6
 _ALIGNED = 0.15
 """Working pixels of drift that are not worth a warp."""
 
@@ -74,15 +74,6 @@ class Registration:
         step = np.eye(3)
         step[:2] += system[:, 6].reshape(2, 3) @ [[2 / w, 0, -1], [0, 2 / w, -h / w], [0, 0, 1]]
         self._matrix = step @ self._matrix
-
-
-def shift_planes(planes: np.ndarray, x: int, y: int) -> None:
-    """Move (..., h, w) planes in place, so that pixel (x, y) comes to (0, 0). What comes in is arbitrary."""
-    flat, by = planes.reshape(-1), y * planes.shape[-1] + x
-    if by > 0:
-        flat[:-by] = flat[by:]
-    elif by < 0:
-        flat[-by:] = flat[:by]
 
 
 @kernel

@@ -6,7 +6,6 @@ After ViBe (Barnich and Van Droogenbroeck 2011), but a whole picture is stored a
 import numpy as np
 
 from ..._support.jit import kernel
-from .registration import shift_planes
 
 _SLOTS = 12
 _FIRST_INTERVAL, _INTERVAL = 0.06, 0.3
@@ -31,10 +30,6 @@ class Samples:
     def filled(self) -> float:
         """The share of the slots in use."""
         return min(self._stored / _SLOTS, 1.0)
-
-    def shift(self, x: int, y: int) -> None:
-        """Follow the background model."""
-        shift_planes(self._pictures[: self._stored].reshape(-1, *self._shape), x, y)
 
     def distance(self, view: np.ndarray) -> np.ndarray:
         """uint8 (2, h, w): the L1 distances from uint8 (3, h, w) `view` to its two nearest samples."""
