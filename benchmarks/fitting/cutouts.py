@@ -15,8 +15,12 @@ class Cutout:
         self._frames, self._labels, self._shape = donor.frames, donor.labels, shape
         self._index = int(rng.integers(1, len(self._frames) - 1))
         self._turn = int(rng.choice([-1, 1]))
-        self._area = np.exp(rng.uniform(np.log(2e-4), np.log(0.3 if fixed else 0.1))) * shape[0] * shape[1]
+        self._area = np.exp(rng.uniform(np.log(1.2e-4), np.log(0.3 if fixed else 0.1))) * shape[0] * shape[1]
         speed = np.exp(rng.uniform(np.log(0.15 if fixed else 0.8), np.log(3 + 0.1 * self._area**0.5)))
+        if (kind := rng.random()) < 0.2 and fixed:  # Large and slow, like a ship.
+            self._area, speed = rng.uniform(0.02, 0.2) * shape[0] * shape[1], np.exp(rng.uniform(-2.8, -0.7))
+        elif kind < 0.4 and not fixed:  # The camera follows it.
+            speed = rng.uniform(0.05, 0.5)
         self._step = speed * np.exp(1j * (rng.choice([0, np.pi]) + rng.normal(0, 0.4)))
         self._place = complex(*rng.uniform((0.2, 0.3), (0.8, 0.8)) * shape[::-1])
         if fixed and speed > 1 and rng.random() < 0.6:  # It walks in.
@@ -29,7 +33,7 @@ class Cutout:
         self._slant = rng.normal(0, 0.8), rng.uniform(0.15, 0.5) * rng.choice([-1, 1])
         self._opacity = rng.uniform(0.15, 0.6) if fixed and rng.random() < 0.25 else 1.0  # as in haze
         self._shadow *= self._opacity == 1
-        self._rigid = rng.random() < 0.3 or speed < 0.6
+        self._rigid = rng.random() < 0.3 or (fixed and speed < 0.6)
         self._steps, self._scale, self._count = steps, 0.0, 0
 
     def paste(self, frame: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

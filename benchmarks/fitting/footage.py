@@ -12,13 +12,13 @@ from streamseg.evaluation.clips import Annotation, Clip
 from streamseg.frames.picture import Picture
 
 SETS = {
-    "davis": 1.0,
+    "davis": 1.2,
     "fixed": 1.3,
     "moving": 1.5,
     "drive": 1.2,
     "parallax": 1.5,
     "still": 1.5,
-    "followed": 0.7,
+    "followed": 1.2,
 }
 SETS["camvid"] = 1.5
 """The weight of one clip of each set."""

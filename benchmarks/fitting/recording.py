@@ -15,11 +15,13 @@ from .takes import Shot
 _DRAWS = {"superpixel": 2500, "pixel": 2500, "object": 600}
 """Samples kept of one take."""
 _PER_FRAME = 90
-_SMALLEST, _EMPTY = 0.005, 0.025
+_SMALLEST, _EMPTY = 0.0015, 0.025
 """Shares of the picture that are added to a take's true area before errors are divided by it: always, and
 if nothing moves in it."""
 _ALARM, _ANY_TRACK = 1.0, 0.01
 """The cost of a false alarm in an empty frame, and of any wrong verdict, where a whole subject costs 1."""
+_AT_REST = 0.6
+"""The share of that cost which is waived at rest, where parallax cannot cause an alarm in every frame."""
 
 
 class Samples(NamedTuple):
@@ -71,7 +73,8 @@ class Recorder:
                 np.bincount(tracker.keys.ravel()[on], part[on], max(keys) + 1)[keys]
                 for part in (moving, scored)
             )
-            extra = (areas > 0) * _ANY_TRACK + _ALARM * (not true) * np.minimum(areas / ALARM_SHARE, 1) ** 2
+            alarm = _ALARM * (1 - _AT_REST * cues["rest"][0])
+            extra = (areas > 0) * _ANY_TRACK + alarm * (not true) * np.minimum(areas / ALARM_SHARE, 1) ** 2
             kept = np.flatnonzero(areas)
             truth = np.clip(3 * hits[kept] / areas[kept] - 0.7, 0, 1)
             self._keep("object", tracker.cues, kept, truth, areas[kept], extra[kept])

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from streamseg.scene import Camera, Scene, Thing
-from streamseg.scene.camera import WALL_DEPTH
+from streamseg.scene.camera import FOCAL, HORIZON, WALL_DEPTH
 
 from . import effects
 from .cutouts import Cutout
@@ -40,7 +40,7 @@ def filmed(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
     indices = indices[first : scored[-1] + 1][:length]
     h, w = shape = frames.shape[1:3]
     window = _window(rng, shape, labels[indices[len(indices) // 2], ..., 0], panned, group)
-    pasted = rng.random() < {"fixed": 0.4, "still": 0.3, "davis": 0.12}.get(group, 0)
+    pasted = rng.random() < {"fixed": 0.45, "still": 0.25, "davis": 0.12, "followed": 0.5}.get(group, 0)
     cutouts = _cutouts(rng, donors, shape, pasted * rng.integers(1, 3), fixed=fixed, steps=abs(stride))
 
     def shots() -> Iterator[Shot]:
@@ -90,7 +90,7 @@ def _cutouts(
 
 def generated(rng: np.random.Generator) -> Iterator[Shot]:
     """A take of a generated scene, with a camera and things drawn at random."""
-    if rng.random() < 0.35:
+    if rng.random() < 0.3:
         return passing(rng)
     fixed = rng.random() < 0.5
     motions = {"pan": 0.12, "forward": 0.4, "zoom": 0.15, "roll": 8.0, "shake": 0.008}
@@ -107,20 +107,21 @@ def generated(rng: np.random.Generator) -> Iterator[Shot]:
 
 def passing(rng: np.random.Generator) -> Iterator[Shot]:
     """The camera travels sideways past near, still things, and may turn to keep them in view."""
-    pan = np.exp(rng.uniform(np.log(0.008), np.log(0.07))) * rng.choice([-1, 1])
+    pan = np.exp(rng.uniform(np.log(0.008), np.log(0.06))) * rng.choice([-1, 1])
     camera = Camera(pan=pan, forward=rng.normal(0, 0.1), shake=rng.uniform(0, 0.004))
-    depth = rng.uniform(2.2, 6)
+    # A thing stands on the ground, whose depth follows from the row of its foot. That may be out of sight.
+    foot = rng.uniform(0.7, 1.2)
+    depth = FOCAL / (foot - HORIZON)
     props = [
         Thing(
             str(rng.choice([*_SHAPES, "tree", "sign"])),
-            rng.uniform(0.2, 0.7),
-            (rng.uniform(0.35, 0.65) + 4 * pan / depth, rng.uniform(0.4, 0.7)),
+            size,
+            (rng.uniform(0.35, 0.65) + 4 * pan / depth, foot - size / 2),
             texture=_TEXTURES[rng.integers(len(_TEXTURES))],
-            depth=depth * rng.uniform(0.85, 1.15),
         )
-        for _ in range(rng.integers(1, 3))
+        for size in rng.uniform(0.3, 1, rng.integers(1, 3)) * foot
     ]
-    things = [*props, *(_thing(rng, False) for _ in range(int(rng.random() < 0.25)))]
+    things = [*props, *(_thing(rng, False) for _ in range(rng.integers(3)))]
     scene = Scene((640, 240), duration=1.3, seed=int(rng.integers(10, 14)), camera=camera, things=things)
     turn = -640 * pan * WALL_DEPTH / depth * rng.choice([0, 0.6, 1])
 
@@ -162,11 +163,12 @@ def _thing(rng: np.random.Generator, fixed: bool) -> Thing:
             aspect=rng.uniform(0.8, 1.5),
         )
     velocity = np.exp(
-        rng.uniform(np.log(0.02), np.log(0.45)) + 1j * (rng.choice([0, np.pi]) + rng.normal(0, 0.5))
+        rng.uniform(np.log(0.02), np.log(0.45))
+        + 1j * (rng.choice([0, np.pi]) + rng.normal(0, 0.5) * rng.integers(2))
     )
     return Thing(
         str(rng.choice(_SHAPES)),
-        np.exp(rng.uniform(np.log(0.03), np.log(0.5))),
+        np.exp(rng.uniform(np.log(0.015), np.log(0.5))),
         tuple(rng.uniform((0.1, 0.25), (0.9, 0.85))),
         (velocity.real, velocity.imag),
         start=start,

@@ -12,14 +12,15 @@ from streamseg.foreground.perceptron import Model, Perceptron
 from .recording import Samples
 
 _HIDDEN = {"motion": (24, 10), "context": (16, 8), "pixel": (12, 6), "object": (12,)}
-_STEPS = {"motion": 2500, "context": 2500, "pixel": 2500, "object": 1200}
+_STEPS = {"motion": 5000, "context": 3000, "pixel": 3000, "object": 2000}
 _BATCH, _RATE = 768, 0.01
 _DECAY = {"motion": 0.15, "context": 0.6, "pixel": 0.3, "object": 0.8}
 """Weight decay. It spares the plain sum, so it draws a perceptron towards logistic regression."""
 _NOISE = {"motion": 0.3, "context": 0.3, "pixel": 0.15, "object": 0.3}
 """Standard deviations of the cues by which they are jittered, so that no clip can be told by its values."""
-_RECALL = 1.2
-"""What moves counts this much more, because J and F are best at a threshold below a half."""
+_RECALL = {"motion": (1.35, 1.7), "context": (1.35, 1.6), "pixel": (1.35, 1.5), "object": (1.35, 2.5)}
+"""What moves counts this much more, under a moving camera and at rest. J and F are best at a threshold below
+a half, and real footage has fewer of the nuisances than the takes of fixed cameras do."""
 _AGAIN = (
     *(
         "relative_speed",
@@ -91,7 +92,9 @@ def fit(samples: Samples, inputs: Sequence[str], stage: str) -> Perceptron:
     cues = samples.cues[:, [samples.names.index(name) for name in inputs]].astype(np.float32, order="C")
     mean, spread = cues[::7].mean(axis=0), cues[::7].std(axis=0) + np.float32(1e-2)
     cues = (cues - mean) / spread
-    weights = samples.weights * (1 + (_RECALL - 1) * samples.truth)
+    rest = samples.cues[:, samples.names.index("rest")].astype(np.float32)
+    recall = np.interp(rest, (0, rest.max() + 1e-6), _RECALL[stage])
+    weights = samples.weights * (1 + (recall - 1) * samples.truth)
     # Half of a weight decides how often its sample is drawn, and half how much it then counts.
     roots = np.sqrt(weights.astype(np.float64))
     drawn = rng.permutation(

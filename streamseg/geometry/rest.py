@@ -60,7 +60,7 @@ class Rest:
         # A young reference cannot show a creep, so it can keep the state but hardly begin it.
         proven = self.at_rest or pace < _NONE or self._age > _BASELINE / 3
         holds = share > _MOST or (share > _ENOUGH and pace < _CREEP)
-        self.at_rest = holds and proven and (pace < _CREEP or self.at_rest)
+        self.at_rest = bool(holds and proven and (pace < _CREEP or self.at_rest))
         if not holds or self._age > _BASELINE:
             self._reference, self._age = grey, 0.0
         self._rested = self._rested + dt if self.at_rest else 0.0

@@ -24,11 +24,11 @@ _GRACE, _GRACE_OUTSIDE = 2.5, 0.4
 """Seconds for which a hidden object's id is kept, and that of one that has left the picture."""
 _PATIENCE, _PATIENT_FRAMES = 1.0, 4
 """A track that has not arrived is scenery once it has stood still for that long and that many frames."""
-_HYSTERESIS = 0.5
-"""Log-odds by which a track must pass the bar, and by which it may then fall below it."""
+_HYSTERESIS = 1.0
+"""Log-odds by which an accepted track's evidence may fall below the bar that it passed."""
 _SENSITIVITY_RANGE = 3.0
 """Log-odds by which that bar falls from the least to the greatest sensitivity."""
-_DOUBT, _DOUBTFUL_SIZE = 1.5, 0.003
+_DOUBT, _DOUBTFUL_SIZE = 1.0, 0.003
 """A track this near the bar, and with this share of the picture, leaves the status uncertain."""
 _MIN_ACTIVITY = 0.06
 """A region moves if this share of it is active."""
@@ -137,7 +137,7 @@ class ObjectTracker:
     def _judge(self, track: Track, odds: float, bar: float, motion: Motion, hold_time: float) -> None:
         """Decide whether the track is on the mask, has an id, and has arrived."""
         dt, held = motion.dt, track.arrived and track.idle > 0
-        track.odds, slack = odds, _HELD if held else _HYSTERESIS if track.accepted else -_HYSTERESIS
+        track.odds, slack = odds, _HELD if held else _HYSTERESIS * track.accepted
         track.accepted = odds > bar - slack and not _expired(track, hold_time)
         track.doubted = 0.0 if track.accepted else track.doubted + min(dt, LONGEST_STEP)
         lasted = track.frames >= _CONFIRM_FRAMES or track.frames * dt >= _CONFIRM_SECONDS

@@ -16,6 +16,7 @@ _OF_SUPERPIXELS = (
         "motion",
         "context",
         "speed",
+        "drift",
         "motion_barrier",
         "gate",
         "flow_gain",

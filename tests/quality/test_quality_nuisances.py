@@ -24,6 +24,8 @@ from footage import (
 from streamseg import Status
 from streamseg.scene import Camera, Thing
 
+pytestmark = pytest.mark.slow
+
 
 def exposure_steps(frame, time):
     return frame * (1 if time < 0.6 else 1.4 if time < 1.1 else 0.7)

@@ -26,6 +26,7 @@ from footage import (
 from streamseg import Status
 from streamseg.scene import Camera, Thing
 
+pytestmark = pytest.mark.slow
 either_camera = pytest.mark.parametrize("camera", [FIXED, PAN], ids=["fixed", "pan"])
 
 
@@ -96,12 +97,12 @@ def test_touching_objects_that_move_differently_are_two(camera):
 
 
 @pytest.mark.parametrize(
-    ("camera", "settings", "hold"),
-    [(FIXED, {}, 2), (Camera(pan=0.04, parallax=False), {}, 2), (FIXED, {"hold_time": 0.6}, 0.6)],
+    ("camera", "hold"),
+    [(FIXED, 2), (Camera(pan=0.04, parallax=False), 2), (FIXED, 0.6)],
     ids=["fixed", "pan", "short"],
 )
-def test_a_stopped_object_is_held_and_then_leaves_no_ghost(camera, settings, hold):
-    pairs = watch(film([replace(BALL, stop=1)], camera, 2 + hold), **settings)
+def test_a_stopped_object_is_held_and_then_leaves_no_ghost(camera, hold):
+    pairs = watch(film([replace(BALL, stop=1)], camera, 2 + hold), hold_time=hold)
     held = during(pairs, 0.4, 0.8 + hold)
     lasting_id(held, share=1)
     assert np.hypot(*match(*held[-1]).scene_velocity) < 10

@@ -9,7 +9,7 @@ from footage import BALL, FIXED, PAN, SIZE, all_ids, during, film, lasting_id, m
 from streamseg import Segmenter
 from streamseg.scene import Scene, Thing
 
-pytestmark = pytest.mark.parametrize("camera", [FIXED, PAN], ids=["fixed", "pan"])
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("camera", [FIXED, PAN], ids=["fixed", "pan"])]
 
 
 def assert_steady(pairs):
