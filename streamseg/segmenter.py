@@ -16,10 +16,11 @@ from .events.detector import EventDetector
 from .foreground.cues.masker import CueMasker
 from .foreground.evidence import Evidence
 from .foreground.perceptron import load_model
-from .foreground.residuals import measure
+from .foreground.residuals import Residuals, measure
 from .frames.depth import DepthWindow
 from .frames.ignore import Zones
 from .frames.picture import Picture
+from .frames.quiet import Quiet
 from .frames.timeline import Timeline
 from .geometry.approach import Approach
 from .geometry.estimator import Motion, MotionEstimator
@@ -52,8 +53,6 @@ _LEAST_WATCHED = 0.01
 """With less of the picture watched than this, an empty mask promises nothing."""
 _SMOOTH = 8
 """Frames for which an object must be followed to show that the stream is no time-lapse."""
-_SETTLED = 100
-"""Frames after which the background model is mature, so that unchanged frames can be passed over."""
 
 
 class Segmenter:
@@ -96,7 +95,7 @@ class Segmenter:
                 f"setting {fixed[0]} needs a new Segmenter; only {', '.join(_LIVE_SETTINGS)} can change"
             )
         self._zones = Zones(config)
-        self.config = config
+        self.config, self._quiet = config, Quiet()
 
     def reset(self) -> None:
         """Start again as a new Segmenter would."""
@@ -110,6 +109,7 @@ class Segmenter:
     def restart(self) -> None:
         """Forget the scene, as after a gap in the stream. Indices go on, and ids are not reused."""
         self._estimator = MotionEstimator(self.config)
+        self._quiet = Quiet()
         self._last: Result | None = None
         self._forget_scene()
 
@@ -140,13 +140,16 @@ class Segmenter:
         if self._last is not None and self._last.foreground.shape != picture.input_shape:
             self.restart()
         last = self._last
-        idle = last is not None and last.status is Status.STILL and self._frames_followed > _SETTLED
-        repeats = self._repeating = timeline.repeats(
-            picture.grey, allowed=last is not None and last.camera is not None, idle=idle
-        )
+        repeats = timeline.repeats(picture.grey, allowed=last is not None and last.camera is not None)
+        if not repeats:
+            dt = timeline.take_step()
+            repeats = self._quiet.holds(
+                picture.grey, dt, still=last is not None and last.status is Status.STILL
+            )
+        self._repeating = repeats
         self._lap("resize")
         if last is None or not repeats:
-            last = self._last = self._segment(picture, frame.tiling, timeline.take_step())
+            last = self._last = self._segment(picture, frame.tiling, dt)
         camera = np.eye(3) if repeats else last.camera
         # The result gets its own arrays, so that nothing the caller does to it reaches the next one.
         parts = last.clusters.copy(), replace(last.foreground), last.layers.read_only(), last.geometry
@@ -183,22 +186,13 @@ class Segmenter:
         self._lap("geometry")
 
         if config.masks and motion is not None:
-            self._masker = masker = self._masker or self._new_masker(shape)
             residuals = measure(superpixels, picture, step, motion, geometry.cues)
-            self._evidence = evidence = masker.update(picture, tiling, residuals, motion, config)
-            self._lap("masks")
-            foreground, verdict = self._objects.update(picture, superpixels, evidence, motion, config)
-            odds = evidence.soft_mask
-            self._lap("objects")
-            masker.settle(tiling, evidence, verdict, motion)
-            self._lap("masks")
+            foreground, odds = self._find_objects(picture, tiling, residuals, motion)
         else:
             foreground = Foreground.empty(picture.input_shape, shape)
             odds = foreground.soft_mask
 
         status = self._status(motion, foreground)
-        if any(seen.moving and seen.age > _SMOOTH * dt for seen in foreground.sightings):
-            self._timeline.check_unit()
         if motion is not None:
             geometry = geometry.with_mask(foreground.soft_mask, known=status.known)
             ids = [seen.id for seen in foreground.sightings]
@@ -217,6 +211,21 @@ class Segmenter:
         camera = None if motion is None else picture.matrix_to_input(cv2.invert(motion.homography)[1])
         layers = Layers(flow, superpixels.labels, smooth_flow, odds)
         return Result(0, 0.0, picture.bgr, status, camera, clusters, foreground, layers, geometry)
+
+    def _find_objects(
+        self, picture: Picture, tiling: Tiling, residuals: Residuals, motion: Motion
+    ) -> tuple[Foreground, np.ndarray]:
+        """The objects, and the soft mask from before they were verified."""
+        self._masker = masker = self._masker or self._new_masker(picture.grey.shape)
+        self._evidence = evidence = masker.update(picture, tiling, residuals, motion, self.config)
+        self._lap("masks")
+        foreground, verdict = self._objects.update(picture, tiling.superpixels, evidence, motion, self.config)
+        if any(seen.moving and seen.age > _SMOOTH * motion.dt for seen in foreground.sightings):
+            self._timeline.check_unit()
+        self._lap("objects")
+        masker.settle(tiling, evidence, verdict, motion)
+        self._lap("masks")
+        return foreground, evidence.soft_mask
 
     def _new_masker(self, shape: tuple[int, int]) -> "CueMasker | EnergyMasker":
         if self.config.masking == "cues":

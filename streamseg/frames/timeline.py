@@ -15,8 +15,6 @@ _LONGEST_REPEAT = 0.15
 """Seconds for which copies of a frame are taken for padding. After that the scene has really stopped."""
 _COPY = 0.15
 """A copy differs from its original by less than this share of what the original changed by."""
-_NOISE = 6
-"""Grey levels by which no 3x3 mean changes while nothing happens."""
 _SHORTEST_STEP, _LONGEST_STEP = 1e-4, 3600.0
 """Steps are held within these seconds, so that rates stay finite."""
 _UNITS = {"milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
@@ -58,21 +56,16 @@ class Timeline:
         self.timestamp = float(timestamp)
         self.elapsed += step
 
-    def repeats(self, grey: np.ndarray, *, allowed: bool, idle: bool = False) -> bool:
+    def repeats(self, grey: np.ndarray, *, allowed: bool) -> bool:
         """Whether the last result also stands for this picture.
 
-        It does if the picture is padding: a copy, exact or re-encoded, of one that showed a change. While
-        the scene is `idle`, it also does if the two differ by no more than noise.
+        It does if the picture is padding: a copy, exact or re-encoded, of one that showed a change.
         """
         mean, peak = 0.0, 0.0
         if self._grey is not None and self._grey.shape == grey.shape:
             mean, peak = cv2.norm(grey, self._grey, cv2.NORM_L1), cv2.norm(grey, self._grey, cv2.NORM_INF)
             padding = mean < _COPY * self._change[0] and peak < _COPY * self._change[1]
-            if (
-                allowed
-                and self.elapsed <= _LONGEST_REPEAT
-                and (padding or (idle and _only_noise(grey, self._grey)))
-            ):
+            if allowed and padding and self.elapsed <= _LONGEST_REPEAT:
                 return True
         self._grey, self._change = grey, (mean, peak)
         return False
@@ -94,10 +87,6 @@ class Timeline:
         """The seconds that this frame's motion spans."""
         step, self.elapsed = self.elapsed, 0.0
         return step
-
-
-def _only_noise(grey: np.ndarray, before: np.ndarray) -> bool:
-    return cv2.norm(cv2.blur(grey, (3, 3)), cv2.blur(before, (3, 3)), cv2.NORM_INF) <= _NOISE
 
 
 def _is_time(value: Any) -> bool:
