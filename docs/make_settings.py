@@ -6,15 +6,16 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from streamseg import load_config
+from streamseg import Config, load_config
 from streamseg.config import PRESETS, clusters, energy, masks, shared, zones
 
 PAGE = Path(__file__).with_name("settings.md")
 MARK = "<!-- make_settings.py writes the rest of this page. -->\n"
+COMMON = ("sensitivity", "min_size", "hold_time", "watch", "ignore", "ignore_mask", "zones", "lines")
 GROUPS = {
-    "Shared stages": shared.SharedSettings,
-    "Masks and objects": masks.MaskSettings,
     "Events": zones.ZoneSettings,
+    "Masks and objects": masks.MaskSettings,
+    "Shared stages": shared.SharedSettings,
     "Boundary-aware flow": energy.EnergySettings,
     "Points and clusters": clusters.ClusterSettings,
 }
@@ -24,10 +25,14 @@ def tables() -> str:
     """A table for each group of settings."""
     presets = [load_config(preset=name).model_dump(mode="json") for name in PRESETS]
     lines = []
-    for title, group in GROUPS.items():
+    rest = {
+        title: [name for name in group.model_fields if name not in COMMON] for title, group in GROUPS.items()
+    }
+    for title, names in {"For everyone": COMMON, **rest}.items():
         lines += ["", f"### {title}", "", _row("Setting", *PRESETS, "Range", "Meaning")]
         lines.append("|---" * (len(PRESETS) + 3) + "|")
-        for name, field in group.model_fields.items():
+        for name in names:
+            field = Config.model_fields[name]
             default, *others = (_value(preset[name]) for preset in presets)
             others = ["" if other == default else other for other in others]
             meaning = " ".join(str(field.description).split())
