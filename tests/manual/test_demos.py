@@ -47,12 +47,14 @@ def decode(path):
         return [frame.to_ndarray(format="bgr24") for frame in container.decode(video=0)]
 
 
+@pytest.mark.slow
 def test_webcam_gives_an_address_and_announces_the_ball(clip):
     address, *news = run("webcam.py", clip, "--port", "0")
     assert address.startswith("Open http://127.0.0.1:")
     assert news[0].endswith("start")
 
 
+@pytest.mark.slow
 def test_ffmpeg_pipe_keeps_every_frame_and_the_sound(clip, tmp_path):
     source, output = tmp_path / "sound.mp4", tmp_path / "out put.mp4"
     ffmpeg("-i", clip, "-f", "lavfi", "-i", "sine=d=2", "-c:v", "copy", source)
@@ -68,6 +70,7 @@ def test_ffmpeg_pipe_keeps_every_frame_and_the_sound(clip, tmp_path):
         assert len(container.streams.audio) == 1
 
 
+@pytest.mark.slow
 def test_blur_leaves_only_the_ball_sharp(clip, tmp_path):
     run("blur_background.py", clip, tmp_path / "blurred.mp4")
     blurred, original = (
@@ -118,6 +121,7 @@ def assert_masks_follow_the_ball(masks, images):
     assert jaccard(masks[-1].data.reshape(SIZE[::-1]) > 0, CROSSING.at(24 / 30).mask) > 0.6
 
 
+@pytest.mark.slow
 def test_ros_bag_is_read_and_written(tmp_path):
     images = camera_messages()
     with Writer(tmp_path / "in", version=8) as writer:
