@@ -55,15 +55,18 @@ class Driver:
             # Twice running, as a pattern on the road can mislead the flow for one frame.
             last, self._share = self._share, blocked_share(result, result.heading)
             self._blocked = min(last, self._share) > BLOCKED
-        elif any(found.moving for found in result.objects) or not np.allclose(
-            result.camera, np.eye(3), atol=0.5
-        ):
+        elif turned(result) or any(found.moving for found in result.objects):
             # A waiting robot closes on nothing, so it remembers the obstacle until it turns or that moves.
             self._blocked = False
         for found in result.objects:
             if found.time_to_contact < BRAKING_TIME and would_hit(result, found):
                 return f"object {found.id} approaches"
         return "an obstacle is in the way" if self._blocked else None
+
+
+def turned(result: streamseg.Result) -> bool:
+    """Whether the picture has shifted by half a pixel since the last frame."""
+    return result.camera is not None and not np.allclose(result.camera, np.eye(3), atol=0.5)
 
 
 def blocked_share(result: streamseg.Result, heading: tuple[float, float]) -> float:

@@ -39,7 +39,8 @@ def contact(result: Drawable, canvas: Canvas) -> np.ndarray:
         key=lambda found: found.time_to_contact,
     )
     for obstacle in reversed(soon[:_LABELS]):
-        canvas.tag(image, f"{obstacle.time_to_contact:.1f} s", *canvas.points(obstacle.centroid), INK, WHITE)
+        x, y = canvas.points(obstacle.centroid)
+        canvas.tag(image, f"{obstacle.time_to_contact:.1f} s", x, y, INK, WHITE)
     for found in result.objects:
         left, top, right, bottom = canvas.box(found.box)
         cv2.rectangle(image, (left, top), (right - 1, bottom - 1), WHITE, canvas.thickness(1))

@@ -24,7 +24,7 @@ _LOYALTY = 1.4
 _ENOUGH = 3.0
 """The votes with which a plane is taken for the ground."""
 _RECEDING = 0.2
-"""The voters' nearness must vary with the plane's by this share. A plane cuts a wall too, but at one depth."""
+"""The voters' nearness must follow the plane's over this share. A plane cuts a wall too, at one depth."""
 _CAMBER = 0.15
 """Less distortion than this cannot be told from a road's camber."""
 _LENS_GAIN = 0.25
