@@ -62,7 +62,7 @@ def arrays(result):
 
 def content(result):
     """All that a result says, in a form that compares exactly."""
-    summaries = [dataclasses.astuple(dataclasses.replace(c, hoof=None)) for c in result.clusters.summaries]
+    summaries = [repr(dataclasses.replace(c, hoof=None)) for c in result.clusters.summaries]
     found = {name: (array.shape, hash(array.tobytes())) for name, array in arrays(result).items()}
     return found | {"rest": (result.index, result.timestamp, result.status, result.objects, summaries)}
 

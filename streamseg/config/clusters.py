@@ -35,7 +35,7 @@ class ClusterSettings(Settings):
     """Best-first: weight of the colour step along their boundary."""
     merge_motion: float = Field(6.5, ge=0, le=100)
     """Best-first: weight of the jump in flow along their boundary."""
-    merge_hoof: float = Field(1.5, ge=0, le=100)
+    merge_hoof: float = Field(4.0, ge=0, le=100)
     """Best-first: weight of a difference in their HOOF histories."""
     merge_memory: float = Field(1.8, ge=0, le=100)
     """Best-first: weight of the clusters so far. Higher is steadier, and slower to change."""
