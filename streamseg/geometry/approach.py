@@ -201,7 +201,13 @@ def _fit_scale(
                 for b in range(6):
                     system[a, b] += weight * terms[a] * terms[b]
         noise = math.sqrt(squares / total) + (0.05 if turn < 3 else 0.5)
-        stiffness = _ALIKE * min(noise, 10.0) ** 2 / (_STRETCH + 0.3 * abs(scale)) ** 2
+        # The prior gives way, as two bodies in one mask may part sideways without coming any nearer.
+        stiffness = (
+            _ALIKE
+            * min(noise, 10.0) ** 2
+            / (_STRETCH + 0.3 * abs(scale) + 2 * abs(stretch)) ** 2
+            * (turn > 0)
+        )
         system[3, 3] += stiffness
         system[3, 5] -= stiffness * stretch
         system[2, 6] = 1

@@ -21,8 +21,11 @@ _AGREES = 0.3, 0.3
 """It keeps half of that if its step is off by this share plus these working pixels."""
 _NEAR_EPIPOLE = 30.0
 """Working pixels from the epipole at which a step tells half as much about nearness."""
-_SHARPEN = 0.7
-"""The most that a superpixel's own fit counts in the nearness that is reported."""
+_SHARPEN = 0.05, 0.5
+"""A superpixel's own fit may lower and raise the reported nearness by these shares.
+
+A thin thing's superpixels take in some background, so they err towards far.
+"""
 _FLOW_WEIGHT = 0.003
 """What the dense flow's nearness weighs against a sharp fit's. It decides on blank surfaces."""
 
@@ -99,6 +102,6 @@ class Steps:
 
     def sharpened(self, depth: Depth) -> np.ndarray:
         """The pooled nearness, drawn back towards each reliable fit, as pooling blurs thin things away."""
-        limit = 0.5 * np.abs(depth.nearness)
-        trust = _SHARPEN * self.quality * np.minimum(self.aligner.lever / _NEAR_EPIPOLE, 1)
-        return depth.nearness + trust * np.clip(self.nearness - depth.nearness, -limit, limit)
+        size, trust = np.abs(depth.nearness), self.quality * np.minimum(self.aligner.lever / _NEAR_EPIPOLE, 1)
+        change = np.clip(self.nearness - depth.nearness, -_SHARPEN[0] * size, _SHARPEN[1] * size)
+        return depth.nearness + trust * change
