@@ -4,6 +4,7 @@ import functools
 import pickle
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -142,7 +143,7 @@ def test_a_camera_that_only_pans_has_no_ground_no_heading_and_closes_on_nothing(
 def test_a_cue_is_high_on_its_kind_of_traffic_and_low_on_parked_cars_and_the_street(block, cue):
     means = []
     for shot, result in during(drive(replace(STREET, blocks=[block, Block((4.5, 14))], duration=1)), 0.5):
-        image = result.geometry.cues[cue][result.layers.superpixels]
+        image = cv2.resize(result.geometry.cues[cue][result.layers.superpixels], STREET.size)
         means.append([image[shot.labels == label].mean() for label in (1, 2, 0)])
     moving, parked, street = np.mean(means, axis=0)
     assert moving > max(0.15, 4 * parked, 4 * street)
