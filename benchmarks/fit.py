@@ -17,10 +17,12 @@ from fitting import footage, takes
 from fitting.footage import Footage
 from fitting.recording import Samples, record
 from fitting.training import fit_model, seed_model
+from fitting.worth import worth
 from threadpoolctl import threadpool_limits
 
 from streamseg import StreamsegError, load_config, warm_up
 from streamseg.evaluation.clips import in_processes
+from streamseg.evaluation.tables import markdown
 from streamseg.foreground.perceptron import PACKAGED
 
 _FOLDS = 3
@@ -58,9 +60,9 @@ def run_take(take: Take) -> Recorded:
         return record(takes.filmed(rng, take.clip, take.donors), config, footage.SETS[take.clip.group], rng)
 
 
-def write_model(job: tuple[list[Recorded], list[str], Path]) -> None:
+def write_model(job: tuple[list[Recorded], Path]) -> None:
     with threadpool_limits(1):
-        fit_model(*job[:2]).save(job[2])
+        fit_model(job[0]).save(job[1])
 
 
 def plan(clips: list[Footage], model: Path, seed: tuple[int, int], share: float) -> list[Take]:
@@ -75,7 +77,7 @@ def plan(clips: list[Footage], model: Path, seed: tuple[int, int], share: float)
 
 
 def fit(arguments: argparse.Namespace) -> None:
-    out, jobs, without = arguments.out, arguments.jobs, arguments.without
+    out, jobs = arguments.out, arguments.jobs
     (out / "footage").mkdir(parents=True, exist_ok=True)
     found = [(name, clip, out / "footage") for name, clip in footage.find_clips(arguments.data)]
     if not found:
@@ -88,7 +90,7 @@ def fit(arguments: argparse.Namespace) -> None:
     for path in paths:
         seed_model().save(path)
     warm_up(load_config(model=paths[0]))
-    recorded: list[list[Recorded]] = [[] for _ in paths]
+    recorded: list[tuple[Take, Recorded]] = []
     for number, share in enumerate((*_WARM_UP, *[1.0] * arguments.rounds)):
         planned = [
             take
@@ -97,19 +99,17 @@ def fit(arguments: argparse.Namespace) -> None:
                 [clip for clip in clips if folds[clip.name] != fold], path, (number, fold), share
             )
         ]
-        if number <= len(_WARM_UP):
-            recorded = [[] for _ in paths]
-        for take, samples in zip(planned, in_processes(run_take, planned, jobs), strict=True):
-            recorded[paths.index(take.model)].append(samples)
-        list(
-            in_processes(
-                write_model,
-                [(*each, path) for *each, path in zip(recorded, [without] * _FOLDS, paths, strict=True)],
-                jobs,
-            )
-        )
+        recorded = recorded if number > len(_WARM_UP) else []
+        recorded += zip(planned, in_processes(run_take, planned, jobs), strict=True)
+        models = [([samples for take, samples in recorded if take.model == path], path) for path in paths]
+        if number + 1 == len(_WARM_UP) + arguments.rounds:
+            models.insert(0, ([samples for _, samples in recorded], arguments.model))
+        list(in_processes(write_model, models, jobs))
         print(f"Round {number + 1}: {len(planned)} takes", file=sys.stderr)
-    write_model(([take for each in recorded for take in each], without, arguments.model))
+    if arguments.worth:
+        with threadpool_limits(1):
+            rows = list(worth([(take.clip and folds[take.clip.name], samples) for take, samples in recorded]))
+        print(markdown(["perceptron", "without", "held-out loss"], rows))
 
 
 def main() -> None:
@@ -122,7 +122,7 @@ def main() -> None:
     )
     parser.add_argument("--model", type=Path, default=PACKAGED, help="where the final model goes")
     parser.add_argument("--rounds", type=int, default=3, help="rounds after the two short first ones")
-    parser.add_argument("--without", nargs="+", default=[], metavar="CUE", help="fit without these cues")
+    parser.add_argument("--worth", action="store_true", help="also print what each group of cues is worth")
     parser.add_argument("--jobs", type=int, default=2)
     try:
         fit(parser.parse_args())

@@ -1,6 +1,6 @@
 """Speed, memory and start-up against their targets. Run it on a quiet Linux or macOS machine.
 
-DATA holds davis/ in the DAVIS layout and fixed/ in the CDnet layout.
+DATA holds davis/ in the DAVIS layout and fixed/ and drive/ in the CDnet layout.
 """
 
 import argparse
@@ -28,6 +28,8 @@ SECTIONS = {
     for section in (
         speed_update.davis,
         speed_update.fixed,
+        speed_update.drives,
+        speed_update.quiet,
         speed_update.sizes,
         speed_update.threads,
         speed_update.crowd,

@@ -158,6 +158,10 @@ def _outputs(setup: Setup, size: str) -> Iterator[Row]:
             "reading mask, labels, objects and cluster summaries": processor_ms(
                 lambda: [(item.mask, item.labels, item.objects, item.clusters.summaries) for item in results]
             ),
+            "reading alpha": processor_ms(lambda: [item.alpha for item in results]),
+            "reading time_to_contact and ground": processor_ms(
+                lambda: [(item.time_to_contact, item.ground) for item in results]
+            ),
             "reading clusters.regions": processor_ms(lambda: [item.clusters.regions for item in results]),
         }
     stem = setup.scratch / f"out-{size}"

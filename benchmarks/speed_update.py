@@ -14,7 +14,7 @@ from streamseg.evaluation import cdnet
 from streamseg.evaluation.timing import Race, Timing, time_frame
 from streamseg.scene import Camera, Scene, Thing
 
-_RATIO_TARGETS = {"default": 1.25, "fast": 0.5}
+_RATIO_TARGETS = {"default": 0.75, "fast": 0.3}
 _SIZE_TARGETS = {"1080p": 1.5, "4K": 3.0}
 
 
@@ -57,7 +57,24 @@ def fixed(setup: Setup) -> Iterator[Row]:
     race = Race(setup.presets)
     for clip in cdnet.find_clips(setup.data / "fixed")[: setup.count(6, 1)]:
         race.run(load(clip, setup.count(100), "480p"))
-    yield from _against_mog2(race, "fixed cameras at 480p", {})
+    yield from _against_mog2(race, "fixed cameras at 480p", {"default": 1.0, "fast": 0.5})
+
+
+def drives(setup: Setup) -> Iterator[Row]:
+    """The first 20 frames of the drives, resized to 480p."""
+    race = Race(setup.presets)
+    for clip in cdnet.find_clips(setup.data / "drive")[: setup.count(13, 1)]:
+        race.run(load(clip, setup.count(20), "480p"))
+    yield from _against_mog2(race, "drives at 480p", _RATIO_TARGETS)
+
+
+def quiet(setup: Setup) -> Iterator[Row]:
+    """The first ten seconds of a fixed camera's generated view, with its sensor's noise and nothing moving."""
+    race, scene = Race(setup.presets), Scene(duration=setup.count(300) / 30, camera=Camera(), things=())
+    race.run([(shot.frame, shot.timestamp) for shot in scene])
+    yield from _against_mog2(race, "nothing moving", {"default": 0.2})
+    last, peer = (np.mean(race.timings[name].frames[-setup.count(200) :]) for name in ("default", "MOG2"))
+    yield figure("default, nothing moving, once settled, against MOG2", last / peer, "{:.2f}x", most=0.2)
 
 
 def sizes(setup: Setup) -> Iterator[Row]:

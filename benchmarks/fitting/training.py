@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -60,35 +60,28 @@ def seed_model() -> Model:
     )
 
 
-def fit_model(takes: Sequence[Mapping[str, Samples]], without: Collection[str] = ()) -> Model:
-    """A model from the takes' samples, blind to the cues named in `without`."""
-    joined = {
-        kind: Samples.join([take[kind] for take in takes if kind in take])
-        for kind in ("superpixel", "pixel", "object")
-    }
-    names = joined["superpixel"].names
-    first, second = names.index("motion"), names.index("context")
-    inputs = {
-        "motion": names[:first],
-        "context": (*_AGAIN, *names[first:second]),
-        "pixel": joined["pixel"].names,
-        "object": joined["object"].names,
-    }
-    return Model(
-        *(
-            fit(
-                joined.get(stage, joined["superpixel"]),
-                [name for name in inputs[stage] if name not in without],
-                stage,
-            )
-            for stage in Model._fields
-        )
-    )
+def fit_model(takes: Sequence[Mapping[str, Samples]]) -> Model:
+    """A model from the takes' samples."""
+    stages = []
+    for stage in Model._fields:
+        kind = stage if stage in ("pixel", "object") else "superpixel"
+        samples = Samples.join([take[kind] for take in takes if kind in take])
+        stages.append(fit(samples, inputs_of(stage, samples.names), stage, _STEPS[stage]))
+    return Model(*stages)
 
 
-def fit(samples: Samples, inputs: Sequence[str], stage: str) -> Perceptron:
+def inputs_of(stage: str, names: Sequence[str]) -> Sequence[str]:
+    """The cues that a perceptron reads, of those recorded. A superpixel's are in the order of measurement."""
+    if stage == "motion":
+        return names[: names.index("motion")]
+    if stage == "context":
+        return (*_AGAIN, *names[names.index("motion") : names.index("context")])
+    return names
+
+
+def fit(samples: Samples, inputs: Sequence[str], stage: str, steps: int) -> Perceptron:
     """One perceptron. The same samples give the same weights."""
-    rng, steps = np.random.default_rng(0), _STEPS[stage]
+    rng = np.random.default_rng(0)
     cues = samples.cues[:, [samples.names.index(name) for name in inputs]].astype(np.float32, order="C")
     mean, spread = cues[::7].mean(axis=0), cues[::7].std(axis=0) + np.float32(1e-2)
     cues = (cues - mean) / spread

@@ -17,7 +17,7 @@ class EnergySettings(Settings):
     smoothing_reach: float = Field(0.997, gt=0, lt=1)
     """Theta 2 of Eq. 2: how far the flow smoothing spreads."""
     boundary_prior: bool = True
-    """With `masking = "energy"`, as all below: favour places that motion boundaries have enclosed: Eq. 4 and the location term of Eq. 5."""
+    """Favour places that motion boundaries have enclosed: Eq. 4 and the location term of Eq. 5."""
     boundary_sharpness: float = Field(0.7, gt=0, le=100)
     """Theta 3 of Eq. 4. Higher takes smaller jumps in the flow for boundaries."""
     location_memory: float = Field(0.145, gt=0, le=60)

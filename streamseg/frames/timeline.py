@@ -18,7 +18,7 @@ _COPY = 0.15
 _SHORTEST_STEP, _LONGEST_STEP = 1e-4, 3600.0
 """Steps are held within these seconds, so that rates stay finite."""
 _UNITS = {"milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
-_VIDEO_STEPS = 1 / 250, 1 / 2
+_VIDEO_STEPS = 1 / 130, 1 / 2
 """Seconds between the frames of ordinary video."""
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import pytest
 
-from footage import BALL, FIXED, PAN, SIZE, film, save
+from footage import BALL, FIXED, PAN, SIZE, film, mean_j, save, watch
 from streamseg import load_config
 from streamseg.evaluation import cdnet, davis
 
@@ -88,5 +88,18 @@ def test_speed_reports_against_its_targets(data):
     output = script("speed.py", data, "--effort", "0.05", "--out", data / "out", "--sections", *sections)
     assert re.findall(r"(\w+) \(took", output) == sections
     ratio, *target, verdict = cells(output, "default, DAVIS, against MOG2")[0]
-    assert target == ["at", "most", "1.25x"]
-    assert ratio == "1.25x" or (verdict == "met") == (float(ratio[:-1]) < 1.25)
+    assert target == ["at", "most", "0.75x"]
+    assert ratio == "0.75x" or (verdict == "met") == (float(ratio[:-1]) < 0.75)
+
+
+def test_the_fit_gives_a_model_that_finds_things_and_folds_for_the_benchmark(data, tmp_path):
+    said = script(
+        "fit.py", data, "--out", tmp_path, "--model", tmp_path / "all.json", "--rounds", "0", "--worth"
+    )
+    folds = json.loads((tmp_path / "folds.json").read_text())
+    assert set(folds) == {"davis/a", "davis/b", "fixed/park", "parallax/park", "still/park"}
+    assert folds["davis/a"] != folds["davis/b"]
+    assert len(cells(said, "context")) == 5
+    for name in ("all.json", folds["davis/a"]):
+        pairs = watch(film([BALL], seconds=0.6), model=tmp_path / name)
+        assert mean_j(pairs[8:]) > 0.5

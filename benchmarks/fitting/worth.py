@@ -1,0 +1,57 @@
+"""What each group of cues is worth: the held-out loss of its perceptron, fitted again without it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from streamseg.foreground.perceptron import Perceptron
+
+from .recording import Samples
+from .training import fit, inputs_of
+
+_GROUPS = {
+    "motion": {
+        "speed": ("speed", "drift", "straightness", "jerk", "followed"),
+        "motion barrier": ("barrier", "barrier_now"),
+        "photometric gain": ("gate", "flow_gain", "inconstancy", "disturbance"),
+        "corners": ("outliers", "off_line", "rigid", "corners", "ground_slide"),
+        "colour barrier": ("colour_barrier",),
+        "dissolving": ("dissolving",),
+        "change": ("change", "novelty", "brighter", "darker", "contrast", "edge_gain"),
+        "hue and texture change": ("hue_change", "texture_change"),
+        "restless": ("restless", "difference"),
+        "rigidity": ("across", "behind", "nearer", "floating", "clearance", "sunken", "ground", "height"),
+    },
+    "context": {
+        "place": ("neighbours", "close", "around", "peak", "relative_seed"),
+        "last belief": ("before",),
+        "colour histogram": ("colour", "colour_behind"),
+        "votes by look": ("look",),
+        "votes by motion": ("fate",),
+    },
+}
+"""The endings of the cues' names."""
+_STEPS = 1500
+
+
+def worth(takes: Sequence[tuple[int | None, Mapping[str, Samples]]]) -> Iterator[tuple[str, str, str]]:
+    """The stage, the group and the rise in loss. Each take has its clip's fold, or None if generated."""
+    parts = [(fold, take["superpixel"]) for fold, take in takes if "superpixel" in take]
+    splits = [
+        [Samples.join([part for fold, part in parts if (fold == held) == test]) for test in (False, True)]
+        for held in sorted({fold for fold, _ in parts if fold is not None})
+    ]
+    for stage, groups in _GROUPS.items():
+        names = inputs_of(stage, parts[0][1].names)
+        losses = {}
+        for group, endings in {"": (), **groups}.items():
+            spared = () if group == "colour barrier" else ("colour_barrier",)
+            kept = [name for name in names if name in spared or not name.endswith(endings)]
+            losses[group] = sum(_loss(fit(train, kept, stage, _STEPS), test) for train, test in splits)
+            if group:
+                yield stage, group, f"{losses[group] / losses[''] - 1:+.1%}"
+
+
+def _loss(perceptron: Perceptron, samples: Samples) -> float:
+    odds = perceptron(dict(zip(samples.names, samples.cues.T, strict=True)))
+    return float(samples.weights @ (np.logaddexp(0, odds) - samples.truth * odds))
