@@ -28,7 +28,7 @@ from streamseg.foreground.perceptron import PACKAGED
 _FOLDS = 3
 _WARM_UP = (0.12, 0.2)
 """Shares of the takes in the first rounds, whose only use is a model good enough to record with."""
-_GENERATED, _GENERATED_WEIGHT = 24, 0.6
+_GENERATED, _GENERATED_WEIGHT = 32, 0.7
 """Takes of generated scenes for each fold in a round, and the weight of each."""
 _FROZEN, _FROZEN_WEIGHT = 4, 0.8
 """One clip in this many also lends a picture as a fixed camera's view; and the weight of that take."""

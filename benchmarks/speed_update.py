@@ -69,7 +69,7 @@ def drives(setup: Setup) -> Iterator[Row]:
 
 
 def quiet(setup: Setup) -> Iterator[Row]:
-    """The first ten seconds of a fixed camera's generated view, with its sensor's noise and nothing moving."""
+    """Ten seconds of a fixed camera's generated view, with its sensor's noise and nothing moving."""
     race, scene = Race(setup.presets), Scene(duration=setup.count(300) / 30, camera=Camera(), things=())
     race.run([(shot.frame, shot.timestamp) for shot in scene])
     yield from _against_mog2(race, "nothing moving", {"default": 0.2})

@@ -18,7 +18,7 @@ _PER_FRAME = 90
 _SMALLEST, _EMPTY = 0.0015, 0.025
 """Shares of the picture that are added to a take's true area before errors are divided by it: always, and
 if nothing moves in it."""
-_ALARM, _ANY_TRACK = 1.0, 0.01
+_ALARM, _ANY_TRACK = 1.2, 0.025
 """The cost of a false alarm in an empty frame, and of any wrong verdict, where a whole subject costs 1."""
 _AT_REST = 0.6
 """The share of that cost which is waived at rest, where parallax cannot cause an alarm in every frame."""

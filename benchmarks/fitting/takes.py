@@ -90,7 +90,7 @@ def _cutouts(
 
 def generated(rng: np.random.Generator) -> Iterator[Shot]:
     """A take of a generated scene, with a camera and things drawn at random."""
-    if rng.random() < 0.3:
+    if rng.random() < 0.4:
         return passing(rng)
     fixed = rng.random() < 0.5
     motions = {"pan": 0.12, "forward": 0.4, "zoom": 0.15, "roll": 8.0, "shake": 0.008}
@@ -119,9 +119,9 @@ def passing(rng: np.random.Generator) -> Iterator[Shot]:
             (rng.uniform(0.35, 0.65) + 4 * pan / depth, foot - size / 2),
             texture=_TEXTURES[rng.integers(len(_TEXTURES))],
         )
-        for size in rng.uniform(0.3, 1, rng.integers(1, 3)) * foot
+        for size in rng.uniform(0.3, 1, rng.integers(3)) * foot
     ]
-    things = [*props, *(_thing(rng, False) for _ in range(rng.integers(3)))]
+    things = [*props, *(_traffic(rng, pan) for _ in range(rng.integers(3)))]
     scene = Scene((640, 240), duration=1.3, seed=int(rng.integers(10, 14)), camera=camera, things=things)
     turn = -640 * pan * WALL_DEPTH / depth * rng.choice([0, 0.6, 1])
 
@@ -131,6 +131,15 @@ def passing(rng: np.random.Generator) -> Iterator[Shot]:
             yield _seen_through(window, frame, (426, 240)), _seen_through(window, labels, (426, 240)), time
 
     return _retouched(rng, shots(), (240, 426), fixed=False)
+
+
+def _traffic(rng: np.random.Generator, pan: float) -> Thing:
+    """A thing that moves along the ground, mostly as a nearer still thing would slide."""
+    size, speed = rng.uniform(0.1, 0.35), rng.uniform(0.05, 0.2) * np.sign(pan) * rng.choice([-1, -1, 1])
+    at = rng.uniform(0.35, 0.65) - speed / 2, rng.uniform(0.62, 0.85) - size / 2
+    return Thing(
+        str(rng.choice(_SHAPES)), size, at, (speed, 0), texture=_TEXTURES[rng.integers(len(_TEXTURES))]
+    )
 
 
 def _labelled(scene: Scene) -> Iterator[Shot]:

@@ -26,6 +26,8 @@ _DOUBT = 0.15
 """Below this share of good matches, the frame is blurred or shows another scene."""
 _SAME_SCENE = 0.55
 """The correlation of coarse detail, after warping by the camera's motion, that tells the two apart."""
+_SUDDEN = 1.5
+"""At a cut, the pictures also differ this many times more than the two before them."""
 _BLANK_VOTE = 0.08
 """A cell without a corner votes this weakly, so that a lone subject before sky or smoke is not the camera."""
 _DRIVING_DENSITY = 2.0
@@ -53,7 +55,7 @@ class Motion:
     at_rest: bool
     """Whether the camera stands still. Its field is then exactly 0."""
     blind: bool
-    """Whether the picture has no corners to follow, so that rest is only assumed."""
+    """Whether the picture has too few corners to follow, so that the camera's motion is a guess."""
 
 
 class MotionEstimator:
@@ -64,7 +66,7 @@ class MotionEstimator:
         self._previous: Picture | None = None
         self._overlays = Overlays()
         self._rest = Rest()
-        self._usual_share = 0.0
+        self._usual_share = self._change = 0.0
         self._travelling = False
         self.cut = False
         """Whether the last picture showed another scene than the one before it."""
@@ -100,11 +102,17 @@ class MotionEstimator:
         if at_rest:
             camera = Camera(camera.shape, np.zeros((6, 2)))
         homography = camera.homography()
-        if (
+        lost = (
             not at_rest
             and (blind or share < _DOUBT)
             and _correlation(picture.grey, grey, homography) < _SAME_SCENE
-        ):
+        )
+        change, self._change = (
+            self._change,
+            cv2.norm(picture.grey[::4, ::4], previous.grey[::4, ::4], cv2.NORM_L1),
+        )
+        # A whip of the camera builds up, and a cut does not.
+        if lost and (self._change > _SUDDEN * change or not followed):
             self.cut = followed and len(matches.quality) > len(matches.blanks) / 4
             return self._lose()
         if not at_rest and (overlays := self._overlays.update(picture.grey, homography, moving)) is not None:
@@ -116,7 +124,7 @@ class MotionEstimator:
         self._travelling = bool(parallax.travel)
         seen = None if watched.all() else watched
         return Motion(
-            dt, bgr, flow, matches, camera, homography, parallax, seen, bool(at_rest), bool(unchanged)
+            dt, bgr, flow, matches, camera, homography, parallax, seen, bool(at_rest), bool(unchanged or lost)
         )
 
     def _lose(self) -> Motion | None:

@@ -52,10 +52,24 @@ def gap(part: Region, whole: Region) -> float:
     return max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3]) / whole.area**0.5
 
 
-def belongs_with(part: Region, whole: Region) -> bool:
-    """Whether a separate blob may be a fragment of a larger one: close by, and tiny or moving with it."""
-    speck = part.area < _SPECK * whole.area
-    return gap(part, whole) < 0.35 and (speck or alike(part.scene_velocity, whole.scene_velocity))
+def belongs_with(part: Region, whole: Region, track: Track) -> bool:
+    """Whether a separate blob may be a fragment of the larger one that a track has.
+
+    It may if it is close by, and tiny or moving with it. It may be further off if it lies on the track's way
+    and both are no larger than the track was, as when a thing passes behind a post.
+    """
+    distance, speck = gap(part, whole) * whole.area**0.5, part.area < _SPECK * whole.area
+    together = alike(part.scene_velocity, track.cruise if track.frames else whole.scene_velocity)
+    if distance < min((0.35 if speck else 0.2) * whole.area**0.5, 2 * part.area**0.5 + 4):
+        return speck or together
+    if abs(track.cruise) < _SPEED_SLACK or part.area + whole.area > 1.25 * track.size:
+        return False
+    aside = abs(((part.centre - whole.centre) / track.cruise).imag * track.cruise)
+    return (
+        aside < 0.6 * track.radius
+        and distance < 1.3 * track.radius
+        and (together or part.area < 0.2 * track.size)
+    )
 
 
 def two_motions(pieces: Pieces, members: np.ndarray, dt: float) -> np.ndarray | None:
@@ -82,10 +96,14 @@ def two_motions(pieces: Pieces, members: np.ndarray, dt: float) -> np.ndarray | 
 
 def _likeliest(pieces: Pieces, members: np.ndarray, claims: list[Track], dt: float) -> np.ndarray:
     """Each piece's index in `claims`, by its motion, its place and whose it was."""
-    velocities = np.array([track.scene_velocity for track in claims])
+    velocities = np.array([track.cruise for track in claims])
     places = np.array([track.region.centre + track.velocity * dt for track in claims])
     scale = np.abs(velocities - velocities.mean()).mean() + _SPEED_SLACK
-    costs = np.minimum(np.abs((pieces.residual[members] @ (1, 1j))[:, None] / -dt - velocities) / scale, 2)
-    costs += np.abs((pieces.centre[members] @ (1, 1j))[:, None] - places) / [track.radius for track in claims]
+    costs = 1.5 * np.minimum(
+        np.abs((pieces.residual[members] @ (1, 1j))[:, None] / -dt - velocities) / scale, 2
+    )
+    # Without the radius's logarithm, the larger track would grow at the other's cost, frame by frame.
+    radii = np.array([track.radius for track in claims])
+    costs += 1.5 * np.abs((pieces.centre[members] @ (1, 1j))[:, None] - places) / radii + 1.5 * np.log(radii)
     costs += 0.7 * (pieces.previous[members, None] != [track.key for track in claims])
     return costs.argmin(axis=1)

@@ -10,7 +10,7 @@ from ..foreground.evidence import LEVELS_PER_ODDS
 from ..foreground.residuals import Residuals
 from ..superpixels.graph import Superpixels
 
-_BRIDGE = 127 - 1.2 * LEVELS_PER_ODDS
+_BRIDGE = 127 - 0.7 * LEVELS_PER_ODDS
 """Two parts of the mask are one blob if a path of pixels above this level joins them."""
 
 

@@ -16,7 +16,7 @@ _SAME_COLOUR = 7.0
 """Distance in L'ab at which a reappearing region is half as likely to be a hidden object."""
 _WHOLE_PART = 0.15
 """A separate blob with this share of a track's area may be a thing of its own."""
-_STEADY_SHARE = 0.3
+_STEADY_SHARE = 0.2
 """The parts of a thing that passes behind a post trade area. Two things keep theirs to within this share."""
 
 
@@ -44,6 +44,8 @@ class Roster:
         """End the tracks that have turned out to be parts of the largest; map their keys to its key."""
         merged = {}
         touching.sort(key=lambda track: -track.size)
+        for track in touching:
+            track.crowded = len(touching) > 1
         for track in touching[1:]:
             main = touching[0]
             track.joined = track.joined + step if alike(track.scene_velocity, main.scene_velocity) else 0.0
@@ -67,7 +69,7 @@ class Roster:
         for (track, indices), region in sorted(
             zip(parts, regions, strict=True), key=lambda pair: -pair[1].area
         ):
-            if track in mains and not belongs_with(region, mains[track]):
+            if track in mains and not belongs_with(region, mains[track], track):
                 track = None
             candidates = [] if track and track.id else [each for each in hidden if each.id or not track]
             if found := _returning(region, candidates, dt):
@@ -76,7 +78,7 @@ class Roster:
                 large = (
                     each
                     for each, whole in mains.items()
-                    if whole.area > 6 * region.area and belongs_with(region, whole)
+                    if whole.area > 3 * region.area and belongs_with(region, whole, each)
                 )
                 track = next(large, None) or track or self._add(Track(0, region))
             groups.setdefault(track.key, []).append(indices)
@@ -92,6 +94,9 @@ class Roster:
         if smaller is None or track.divided <= min(_REGROUP, track.age / 2):
             return {}
         kept, left = describe(pieces, [indices[~smaller], indices[smaller]], dt)
+        keeps_course = [alike(part.scene_velocity, track.cruise) for part in (kept, left)]
+        if keeps_course == [False, True] and not alike(track.cruise, 0j):
+            kept, left, smaller = left, kept, ~smaller  # The id goes with the motion, not with the size.
         track.divided, track.joined, track.parted = 0.0, 0.0, True
         twin = self._add(replace(track, id=0, region=left, arrived=False, clear=0.0, travel=0j))
         for each, region in ((track, kept), (twin, left)):
@@ -114,9 +119,11 @@ def _second_blob(track: Track, pieces: Pieces, indices: np.ndarray, dt: float) -
     regions = describe(pieces, [indices[part] for part in parts], dt)
     first, second = sorted(range(len(parts)), key=lambda which: -regions[which].area)[:2]
     share = regions[second].area / (regions[first].area + regions[second].area)
-    steady = abs(share - track.lesser_share) < _STEADY_SHARE * share
+    leads = ((regions[second].centre - regions[first].centre) * track.cruise.conjugate()).real > 0
+    leading = share if leads else 1 - share
+    steady = abs(leading - track.leading_share) < _STEADY_SHARE * share
     if not (steady and track.divided):
-        track.lesser_share, track.divided = share, 0.0
+        track.leading_share, track.divided = leading, 0.0
     if share < _WHOLE_PART or gap(regions[second], regions[first]) < -0.2:
         return None
     return blobs == blobs[parts[second][0]]

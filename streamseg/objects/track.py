@@ -35,8 +35,8 @@ class Track:
     idle_frames: int = 0
     divided: float = 0.0
     """Seconds for which it has been two parts, by their motion or by a gap."""
-    lesser_share: float = 0.0
-    """The smaller part's share of the area when that began."""
+    leading_share: float = 0.0
+    """The leading part's share of the area when that began."""
     joined: float = 0.0
     """Seconds for which it has moved as one with a larger track that it touches."""
     velocity: complex = 0j
@@ -55,6 +55,8 @@ class Track:
     """Running means of its region's cues."""
     odds: float = 0.0
     """Log-odds that it is a moving thing."""
+    crowded: bool = False
+    """Whether it shares a blob, so that its region may hold parts of another."""
     parted: bool = False
     """Whether it came from a split, and so may share a blob before it has an id."""
     accepted: bool = False
@@ -78,7 +80,9 @@ class Track:
         self.drift += max(step / _DRIFT_MEMORY, 1 / self.frames) * (region.scene_velocity - self.drift)
         self.travel += region.scene_velocity * dt
         self.size = max(region.area, self.size * math.exp(-step / _SIZE_MEMORY))
-        whole = max(0.3 * rate * (region.area / self.size) ** 4, 1 / self.frames**2)
+        whole = max(
+            (0.05 if self.crowded else 0.3) * rate * (region.area / self.size) ** 4, 1 / self.frames**2
+        )
         self.cruise += whole * (region.scene_velocity - self.cruise)
         self.lab = self.lab + whole * (region.lab - self.lab)
 

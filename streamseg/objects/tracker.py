@@ -20,6 +20,8 @@ from .track import LONGEST_STEP, Track
 
 _CONFIRM_FRAMES, _CONFIRM_SECONDS = 3, 0.19
 """A track gets an id once it has been on the mask for that many frames, or for that long."""
+_CONFIRM_ODDS, _CONFIRM_ANYWAY = 1.0, 0.8
+"""Until it has lasted that many seconds, it must also pass the bar by these log-odds."""
 _GRACE, _GRACE_OUTSIDE = 2.5, 0.4
 """Seconds for which a hidden object's id is kept, and that of one that has left the picture."""
 _PATIENCE, _PATIENT_FRAMES = 1.0, 4
@@ -28,7 +30,7 @@ _HYSTERESIS = 1.0
 """Log-odds by which an accepted track's evidence may fall below the bar that it passed."""
 _SENSITIVITY_RANGE = 3.0
 """Log-odds by which that bar falls from the least to the greatest sensitivity."""
-_DOUBT, _DOUBTFUL_SIZE = 1.0, 0.003
+_DOUBT, _DOUBTFUL_SIZE = 0.5, 0.003
 """A track this near the bar, and with this share of the picture, leaves the status uncertain."""
 _MIN_ACTIVITY = 0.06
 """A region moves if this share of it is active."""
@@ -141,7 +143,8 @@ class ObjectTracker:
         track.accepted = odds > bar - slack and not _expired(track, hold_time)
         track.doubted = 0.0 if track.accepted else track.doubted + min(dt, LONGEST_STEP)
         lasted = track.frames >= _CONFIRM_FRAMES or track.frames * dt >= _CONFIRM_SECONDS
-        if track.accepted and lasted and not track.id:
+        sure = odds > bar + _CONFIRM_ODDS or track.frames * dt >= _CONFIRM_ANYWAY
+        if track.accepted and lasted and sure and not track.id:
             track.id = self._last_id = self._last_id + 1
         track.clear += min(dt, LONGEST_STEP) * (not track.idle and odds > bar + _ARRIVED_ODDS)
         came = abs(track.travel) > _ARRIVED_WAY * track.radius and track.clear > _CLEAR

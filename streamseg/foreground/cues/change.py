@@ -34,6 +34,8 @@ _CHANGED = 110
 """The cue `change` at about 3.4 standard deviations, where the root is 1.85."""
 _RESTLESS = 0.25
 """The share of frames with a difference from which a pixel counts as never at rest."""
+_GLIMPSE = 2.5
+"""With fewer frames than this, what the model holds under a moving thing may be that thing."""
 _ROOT = _F(60)
 """Bytes per unit of a cue that is a root."""
 
@@ -181,6 +183,7 @@ def learn(
         contaminated = (inner[i] > 0) & (change < _CHANGED - 30)
         outdated = (change > _CHANGED) & steady & (weight > 0.7)
         held = frames[i] * (quickly if contaminated else slowly if outdated else one)
+        held *= _F((inner[i] == 0) | (held > _GLIMPSE))
         weight *= _F(0.15) if (change > _CHANGED) & (held > 5) else one
         frames[i] = min(held + weight, longest) + _F(1e-6)
         rates[i] = weight / frames[i]

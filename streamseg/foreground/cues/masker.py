@@ -17,12 +17,14 @@ from .memory import Memory
 from .motion import MotionCues
 from .palette import colour_bins
 from .persistence import Persistence
-from .pixels import pixel_cues
+from .pixels import is_speck, pixel_cues
 
 _SENSITIVITY_RANGE = 3.0
 """Log-odds between the least and the greatest sensitivity."""
 _STANDING = 4.0
 """Log-odds added where an object that has arrived stands unchanged."""
+_SPECK = 2.5
+"""And where a small thing is plainly new, as it is too small for the superpixels to speak for it."""
 _SURE = 128 + 2 * LEVELS_PER_ODDS
 _SUSPICION = (
     np.minimum(640 * probability((np.arange(256) - 128) / LEVELS_PER_ODDS) - 12, 240).clip(0).astype(np.uint8)
@@ -91,6 +93,8 @@ class CueMasker:
         own |= {name: np.full(len(pixels), 255 * cues[name][0], np.uint8) for name in ("rest", "interval")}
         self._suspected = cv2.LUT(soft_mask, _SUSPICION // 3 if motion.at_rest else _SUSPICION)
         singles = model.pixel(own) + (own["standing"] > 250) * np.float32(_STANDING) + eagerness / 3
+        if motion.at_rest:
+            singles += is_speck(own) * np.float32(_SPECK)
         soft_mask.ravel()[pixels] = np.clip(singles * LEVELS_PER_ODDS + 128, 0, 255)
         return Evidence(soft_mask, residuals, cues, pixels, own)
 

@@ -61,6 +61,13 @@ def pixel_cues(
     return cv2.extractChannel(blurred, 0).reshape(shape), pixels, dict(zip(_NAMES, values, strict=True))
 
 
+def is_speck(cues: Cues) -> np.ndarray:
+    """bool (N,): over 8 deviations from a well known, calm background, not by light, and alone in that."""
+    new = (np.minimum(cues["change"], cues["novelty"]) > 170) & (cues["near_change"] > 150)
+    surface = np.maximum(cues["hue_change"], cues["texture_change"]) > 150
+    return new & surface & (cues["known"] > 130) & (cues["restless"] < 110) & (cues["wide_change"] < 140)
+
+
 def _levels(odds: np.ndarray) -> np.ndarray:
     return (np.clip(odds, -CERTAIN, CERTAIN) * LEVELS_PER_ODDS + 128).astype(np.uint8)
 
