@@ -62,12 +62,12 @@ def belongs_with(part: Region, whole: Region, track: Track) -> bool:
     together = alike(part.scene_velocity, track.cruise if track.frames else whole.scene_velocity)
     if distance < min((0.35 if speck else 0.2) * whole.area**0.5, 2 * part.area**0.5 + 4):
         return speck or together
-    if abs(track.cruise) < _SPEED_SLACK or part.area + whole.area > 1.25 * track.size:
+    if abs(track.cruise) < _SPEED_SLACK or part.area + whole.area > 1.4 * track.size:
         return False
     aside = abs(((part.centre - whole.centre) / track.cruise).imag * track.cruise)
     return (
         aside < 0.6 * track.radius
-        and distance < 1.3 * track.radius
+        and distance < 1.8 * track.radius
         and (together or part.area < 0.2 * track.size)
     )
 

@@ -36,8 +36,8 @@ class Roster:
             merged |= self._merge([self.tracks[key] for key, _ in blob if key in self.tracks], step)
         parts = [(self.tracks.get(merged.get(key, key)), indices) for blob in blobs for key, indices in blob]
         members = self._gather(parts, describe(pieces, [indices for _, indices in parts], dt), dt)
-        for key, indices in list(members.items()):
-            members |= self._split(self.tracks[key], indices, pieces, dt)
+        for key in list(members):
+            self._split(self.tracks[key], members, pieces, dt)
         return members
 
     def _merge(self, touching: list[Track], step: float) -> dict[int, int]:
@@ -85,24 +85,31 @@ class Roster:
             mains.setdefault(track, region)
         return {key: np.concatenate(group) for key, group in groups.items()}
 
-    def _split(self, track: Track, indices: np.ndarray, pieces: Pieces, dt: float) -> dict[int, np.ndarray]:
-        """If the track has been two bodies for long enough, the pieces of both by their keys."""
+    def _split(self, track: Track, members: dict[int, np.ndarray], pieces: Pieces, dt: float) -> None:
+        """If the track has been two bodies for long enough, give one to a neighbour or to a new track."""
+        indices = members[track.key]
         step = min(dt, LONGEST_STEP)
         smaller = _second_blob(track, pieces, indices, dt)
         smaller = two_motions(pieces, indices, dt) if smaller is None else smaller
         track.divided = max(0.0, track.divided + (-step if smaller is None else step))
         if smaller is None or track.divided <= min(_REGROUP, track.age / 2):
-            return {}
+            return
         kept, left = describe(pieces, [indices[~smaller], indices[smaller]], dt)
         keeps_course = [alike(part.scene_velocity, track.cruise) for part in (kept, left)]
         if keeps_course == [False, True] and not alike(track.cruise, 0j):
             kept, left, smaller = left, kept, ~smaller  # The id goes with the motion, not with the size.
         track.divided, track.joined, track.parted = 0.0, 0.0, True
+        members[track.key], lost = indices[~smaller], indices[smaller]
+        for key in members if track.crowded else ():
+            touches = key != track.key and pieces.blob[members[key][0]] == pieces.blob[lost[0]]
+            if touches and alike(left.scene_velocity, self.tracks[key].cruise):
+                members[key] = np.concatenate([members[key], lost])
+                return
         twin = self._add(replace(track, id=0, region=left, arrived=False, clear=0.0, travel=0j))
         for each, region in ((track, kept), (twin, left)):
             each.size, each.lab = region.area, np.array(region.lab)
             each.scene_velocity = each.cruise = each.drift = region.scene_velocity
-        return {track.key: indices[~smaller], twin.key: indices[smaller]}
+        members[twin.key] = lost
 
     def _add(self, track: Track) -> Track:
         track.key = self._last_key = self._last_key + 1

@@ -79,9 +79,12 @@ class Track:
         self.scene_velocity += rate * (region.scene_velocity - self.scene_velocity)
         self.drift += max(step / _DRIFT_MEMORY, 1 / self.frames) * (region.scene_velocity - self.drift)
         self.travel += region.scene_velocity * dt
-        self.size = max(region.area, self.size * math.exp(-step / _SIZE_MEMORY))
+        if self.crowded and self.size:
+            self.size += (region.area - self.size) * step / (2 * _SIZE_MEMORY)
+        else:
+            self.size = max(region.area, self.size * math.exp(-step / _SIZE_MEMORY))
         whole = max(
-            (0.05 if self.crowded else 0.3) * rate * (region.area / self.size) ** 4, 1 / self.frames**2
+            (0.05 if self.crowded else 0.3) * rate * min(region.area / self.size, 1) ** 4, 1 / self.frames**2
         )
         self.cruise += whole * (region.scene_velocity - self.cruise)
         self.lab = self.lab + whole * (region.lab - self.lab)

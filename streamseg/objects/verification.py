@@ -93,7 +93,7 @@ def _history(track: Track, pixels: int, largest: float) -> dict[str, float]:
         "standing": min(track.idle_frames / 5, 1),
         "dominance": math.sqrt(area / largest),
         "compactness": min(area / ((x1 - x0) * (y1 - y0)), 1),
-        "wholeness": area / track.size,
+        "wholeness": min(area / track.size, 1),
         "frames": math.log(min(track.frames, 30)),
         "way": min(math.log1p(abs(track.travel) / track.radius), 2),
     }

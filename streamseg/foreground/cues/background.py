@@ -75,14 +75,14 @@ class Background:
         if not self._count:
             self._start(motion.previous)
         self._count += 1
-        registration, model = self._registration, self._model
+        registration = self._registration
         if any(shift := registration.follow(motion.homography)):
             self._shift(*shift)
         if not registration.drift <= _SLACK * w or (motion.at_rest and registration.drift > 1):
             self._resample()
         previous, usable = self._view, (self._shield[_SAMPLE] < 64) & (self._planes[-1][_SAMPLE] > 0.9)
         self._look(registration.into_model(bgr), usable, dt)
-        view = self._view
+        view, model = self._view, self._model
         self._measure_noise(np.abs(view[0][_SAMPLE] - previous[0][_SAMPLE]), texture)
         self._nearest = self._samples.distance(self._rounded).reshape(2, -1)
         self._cues = np.empty((3, h * w), np.uint32)

@@ -183,7 +183,7 @@ def learn(
         contaminated = (inner[i] > 0) & (change < _CHANGED - 30)
         outdated = (change > _CHANGED) & steady & (weight > 0.7)
         held = frames[i] * (quickly if contaminated else slowly if outdated else one)
-        held *= _F((inner[i] == 0) | (held > _GLIMPSE))
+        held *= _F((inner[i] == 0) | (held > _GLIMPSE) | (restless[i] > _F(_RESTLESS)))
         weight *= _F(0.15) if (change > _CHANGED) & (held > 5) else one
         frames[i] = min(held + weight, longest) + _F(1e-6)
         rates[i] = weight / frames[i]
@@ -196,7 +196,9 @@ def learn(
     for i in range(len(frames)):
         restless[i] += pace * (_F(cues[1, i] >> 24 > _CHANGED) + _F(1e-6) - restless[i])
         distance = min(_F(nearest[0, i]), _F(3) * usual[i] + _F(4))
-        usual[i] += min(_F(2) * rates[i], _F(0.2)) * (distance + _F(1e-3) - usual[i])
+        usual[i] += (
+            min(_F(2) * rates[i], _F(0.2)) * _F(nearest[0, i] < 255) * (distance + _F(1e-3) - usual[i])
+        )
     y, co, cg = view[0], view[1], view[2]
     mean_y, mean_co, mean_cg = model.mean[0], model.mean[1], model.mean[2]
     luma, chroma = model.luma_variance, model.chroma_variance
