@@ -48,15 +48,17 @@ def _refine(prior: np.ndarray, frame: np.ndarray, alpha: np.ndarray) -> None:
                         sides[side, c] += weight * frame[at_y, at_x, c]
                     sides[side, 3] += weight
             both = sides[0, 3] > 0 and sides[1, 3] > 0
-            total = _ALIKE**2
+            apart = 0.0
             for c in range(3):
                 sides[0, c] = sides[0, c] / sides[0, 3] if both else 0
                 sides[1, c] = sides[1, c] / sides[1, 3] - sides[0, c] if both else 0
-                total += sides[1, c] ** 2
+                apart += sides[1, c] ** 2
             for y in range(row * height // h, (row + 1) * height // h):
                 for x in range(column * width // w, (column + 1) * width // w):
                     m = alpha[y, x]
-                    along = _ALIKE**2 * m
+                    along = 0.0
                     for c in range(3):
                         along += (frame[y, x, c] - sides[0, c]) * sides[1, c]
-                    alpha[y, x] = min(max(1.4 * along / total - 0.2, 4 * m - 3), 4 * m)
+                    # A colour within a seventh of either side's is that side's.
+                    estimate = (1.4 * along - 0.2 * apart + _ALIKE**2 * m) / (apart + _ALIKE**2)
+                    alpha[y, x] = min(max(estimate, 4 * m - 3), 4 * m)

@@ -102,7 +102,8 @@ class Roster:
         members[track.key], lost = indices[~smaller], indices[smaller]
         for key in members if track.crowded else ():
             touches = key != track.key and pieces.blob[members[key][0]] == pieces.blob[lost[0]]
-            if touches and alike(left.scene_velocity, self.tracks[key].cruise):
+            errors = [abs(left.scene_velocity - each.cruise) for each in (self.tracks[key], track)]
+            if touches and errors[0] < errors[1] / 2:
                 members[key] = np.concatenate([members[key], lost])
                 return
         twin = self._add(replace(track, id=0, region=left, arrived=False, clear=0.0, travel=0j))

@@ -11,6 +11,8 @@ LONGEST_STEP = 0.2
 """Seconds. Evidence comes by the frame, so a slower stream's frames count for this long each."""
 _VELOCITY_MEMORY, _DRIFT_MEMORY, _EVIDENCE_MEMORY, _SIZE_MEMORY = 0.08, 0.5, 0.5, 0.7
 """Seconds over which these running means forget."""
+_STOPPED = 0.3
+"""A thing that has slowed to this share of its speed has stopped, even if part of it is hidden."""
 
 
 @dataclass(eq=False)
@@ -86,7 +88,8 @@ class Track:
         whole = max(
             (0.05 if self.crowded else 0.3) * rate * min(region.area / self.size, 1) ** 4, 1 / self.frames**2
         )
-        self.cruise += whole * (region.scene_velocity - self.cruise)
+        stopped = abs(self.scene_velocity) < _STOPPED * abs(self.cruise)
+        self.cruise += (rate if stopped and self.crowded else whole) * (region.scene_velocity - self.cruise)
         self.lab = self.lab + whole * (region.lab - self.lab)
 
     def note(self, cues: np.ndarray, dt: float, *, moving: bool) -> None:

@@ -321,4 +321,6 @@ def test_help_imports_nothing_heavy():
     )
     imported = {line.split()[-1] for line in done.stderr.splitlines()}
     assert b"typer" in imported
-    assert not imported & {b"numpy", b"cv2", b"av", b"numba", b"rich"}
+    assert not imported & {b"numpy", b"cv2", b"av", b"numba"}
+    # Before 0.17, Typer imports Rich itself.
+    assert b"rich" not in imported or tuple(map(int, version("typer").split(".")[:2])) < (0, 17)

@@ -27,7 +27,8 @@ def command(*words):
 
 
 def evaluate(*words, jobs=1):
-    return json.loads(command("eval", *words, "--json", "--jobs", jobs))
+    printed = command("eval", *words, "--json", "--jobs", jobs)
+    return json.loads(printed[printed.index("{") :])  # Click before 8.2 mixes stderr in.
 
 
 def stripe(left, right):

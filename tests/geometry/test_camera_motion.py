@@ -127,11 +127,12 @@ def test_a_wild_field_still_gives_an_invertible_matrix():
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_quantile_equals_numpy(seed):
+def test_quantile_equals_sorting(seed):
     rng = np.random.default_rng(seed)
     values, weights = rng.normal(size=1 + 3 * seed).round(seed % 3), rng.random(1 + 3 * seed)
+    below = weights[values.argsort()].cumsum()
     for share in (0, 0.25, 0.5, 0.8, 1):
-        expected = np.quantile(values, share, weights=weights, method="inverted_cdf")
+        expected = np.sort(values)[(below / below[-1]).searchsorted(share)]
         assert quantile(values, weights, float(share)) == expected
 
 
@@ -195,3 +196,7 @@ def test_with_few_matches_only_the_cameras_field_is_still():
     camera = fit_camera(POINTS, np.full_like(POINTS, 2), ONES, SHAPE)
     parallax = fit_parallax(camera, POINTS[:5], jitter(1)[:5], ONES[:5])
     assert abs(parallax.nearest_still(POINTS, jitter(3)) - 2).max() < 0.01
+
+
+def test_quantile_returns_on_values_that_are_no_numbers():
+    assert np.isnan(quantile(np.full(9, np.nan), np.ones(9), 0.5))

@@ -36,6 +36,7 @@ class Links:
         count = int(labels.max()) + 1
         shape = (count, int(previous.max()) + 1)
         pairs = sparse.csr_array((runs[2, :found], (runs[0, :found], runs[1, :found])), shape).tocoo()
+        pairs.sum_duplicates()  # SciPy 1.13.0 leaves them.
         return cls(pairs.row, pairs.col, pairs.data / np.bincount(pairs.row, pairs.data)[pairs.row], count)
 
     def total(self, values: np.ndarray) -> np.ndarray:
