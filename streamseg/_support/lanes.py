@@ -57,8 +57,7 @@ add_four, add_lanes = _adder(4), _adder(LANES)
 """`add(target, at, source, start, factor)` adds `factor` times 4, or LANES, values to `target`."""
 
 
-@intrinsic
-def add_rows(
+def _add_rows(
     _: Any, table: Any, row: Any, first: Any, step: Any, pairs: Any, factors: Any, at: Any, stride: Any
 ) -> Any:
     """Add factors[at + n stride] times row first + n step to `row`, for n < 2 pairs. A row is LANES long."""
@@ -80,3 +79,6 @@ def add_rows(
         builder.store(builder.fadd(builder.load(target, align=1), total), target, align=1)
 
     return types.void(table, *[types.intp] * 4, factors, types.intp, types.intp), build
+
+
+add_rows: Any = intrinsic(_add_rows)

@@ -1,8 +1,14 @@
-"""The weighted quantile."""
+"""Quantiles, without the cost of NumPy's general function."""
 
 import numpy as np
 
 from .jit import kernel
+
+
+def percentile(values: np.ndarray, share: float) -> float:
+    """The value below which `share` (0..1) of the values lie, or 0 without any."""
+    rank = int(values.size * share)
+    return float(np.partition(values, rank, axis=None)[rank]) if values.size else 0.0
 
 
 @kernel

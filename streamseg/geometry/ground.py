@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ..motion.warping import pull
 from ..superpixels.graph import Superpixels
 from .alignment import Fit
 from .depth import Depth, Steps
@@ -107,10 +108,7 @@ class GroundMemory:
             self.mask = None
         elif not np.allclose(homography, np.eye(3), rtol=0, atol=1e-9):
             self._since = self._since @ homography
-            flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-            self.mask = cv2.warpPerspective(
-                self._seen, self._since, self._seen.shape[::-1], flags=flags
-            ).view(bool)
+            self.mask = pull(self._seen, self._since, cv2.BORDER_CONSTANT, cv2.INTER_NEAREST).view(bool)
 
 
 def vote(ground: Ground, steps: Steps, depth: Depth, superpixels: Superpixels, earlier: Votes) -> Votes:

@@ -60,9 +60,14 @@ def warp(
     return Warp(means[0], means[1], means[2], owners, targets, weights)
 
 
-def pull(image: np.ndarray, to_source: np.ndarray, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
+def pull(
+    image: np.ndarray,
+    to_source: np.ndarray,
+    border: int = cv2.BORDER_REPLICATE,
+    interpolation: int = cv2.INTER_LINEAR,
+) -> np.ndarray:
     """The inverse warp: each pixel reads `image` where the 3x3 `to_source` takes it."""
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    flags = interpolation | cv2.WARP_INVERSE_MAP
     return cv2.warpPerspective(image, to_source, image.shape[1::-1], flags=flags, borderMode=border)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._support.jit import kernel
 from ..._support.lanes import add_four
+from ..._support.quantile import percentile
 from ...geometry.estimator import Motion
 from ...motion.warping import pull
 from ...superpixels.graph import Superpixels
@@ -163,15 +164,15 @@ class Background:
 
     def _measure_noise(self, differences: np.ndarray, texture: float) -> None:
         """A third of the differences between frames are below 0.6 of a Gaussian noise's deviation."""
-        low = float(np.partition(differences, differences.size // 3, axis=None)[differences.size // 3])
+        low = percentile(differences, 1 / 3)
         floor = min(max(_NOISE_FLOOR * texture, 0.5), 1.3) ** 2
         self._noise += max(1 / self._count, 0.1) * ((low / 0.6) ** 2 + floor - self._noise)
 
     def _shift(self, x: int, y: int) -> None:
         """Move the model so that its pixel (x, y) comes to (0, 0). What comes in is unknown."""
-        self._planes, self._view, self._shield = (
-            np.roll(each, -y * each.shape[-1] - x) for each in (self._planes, self._view, self._shield)
-        )
+        by = -y * self._shield.shape[1] - x
+        self._planes, self._view = np.roll(self._planes, by), np.roll(self._view, by)
+        self._shield = np.roll(self._shield, by)
         self._samples.clear()
         h, w = self._shield.shape
         for new in (

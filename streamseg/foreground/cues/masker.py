@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from ..._support.quantile import percentile
 from ...config import Config
 from ...frames.picture import Picture
 from ...geometry.estimator import Motion
@@ -128,8 +129,6 @@ class CueMasker:
         smoothed = tiling.smooth([cues[name] for name in names])
         cues |= {f"smooth_{name}": values for name, values in zip(names, smoothed, strict=True)}
         # Where the model fits the whole picture badly, a change says little.
-        cues["usual_change"] = np.full_like(
-            cues["change"], np.partition(cues["change"], len(blank) // 4)[len(blank) // 4]
-        )
+        cues["usual_change"] = np.full_like(cues["change"], percentile(cues["change"], 0.25))
         cues["maturity"] = np.full_like(cues["change"], self._background.maturity)
         return cues

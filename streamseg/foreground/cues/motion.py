@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from ..._support.quantile import percentile
 from ...geometry.estimator import Motion
 from ...superpixels.graph import Superpixels
 from ...superpixels.smoothing import Smoother
@@ -45,7 +46,7 @@ class MotionCues:
         h, w = superpixels.labels.shape
         count, floor = len(superpixels), _FLOOR * (h * w) ** 0.5
         mismatch, disturbance = residuals.origin.flow_error, residuals.origin.field_error
-        usual_mismatch, usual_disturbance = _low(mismatch, 0.5) + 1, _low(disturbance, 0.33) + 1
+        usual_mismatch, usual_disturbance = percentile(mismatch, 0.5) + 1, percentile(disturbance, 0.33) + 1
         now = (
             float(np.abs(motion.camera.coefficients[:3]).max()),
             motion.camera.shear,
@@ -89,11 +90,11 @@ class MotionCues:
         x, y = superpixels.centre.T
         margin = np.minimum(np.minimum(x, w - x), np.minimum(y, h - y)) / (h * w) ** 0.5
         rim = np.minimum(np.minimum(x, w - x) / w, y / h) < 0.12
-        noise = _low(np.hypot(short_u[rim], short_v[rim]), 0.6) + floor
+        noise = percentile(np.hypot(short_u[rim], short_v[rim]), 0.6) + floor
 
         def usual(values: np.ndarray) -> float:
             """What the background scores. A subject close to a camera at rest lifts even a low quantile."""
-            level = _low(values, 0.4) + floor
+            level = percentile(values, 0.4) + floor
             return level * min(noise / level, 1) ** rest
 
         speed = mean["root_speed"] ** 2
@@ -186,8 +187,3 @@ def colour_barrier(superpixels: Superpixels) -> np.ndarray:
         geodesic(superpixels, np.maximum(steps / (float(steps.sum()) / max(len(steps), 1) + 0.3) - 0.5, 0)),
         1.0,
     )
-
-
-def _low(values: np.ndarray, share: float) -> float:
-    rank = int(len(values) * share)
-    return float(np.partition(values, rank)[rank]) if len(values) else 0.0

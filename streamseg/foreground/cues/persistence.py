@@ -27,7 +27,7 @@ class Persistence:
         detail = half - cv2.blur(half, (5, 5))
         places = cv2.scaleAdd(cv2.resize(flow, size, interpolation=cv2.INTER_NEAREST), 0.5, self._grid)
         past = detail if self._pattern is None else self._pattern
-        self._pattern = cv2.remap(past, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        self._pattern = cv2.remap(past, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         sums = np.zeros((2, len(superpixels)), np.float32)
         _compare(superpixels.labels, detail, self._pattern, sums)
         return sums[0] / (sums[1] + np.float32(1e-3))
