@@ -68,7 +68,7 @@ def belongs_with(part: Region, whole: Region, track: Track) -> bool:
     return (
         aside < 0.6 * track.radius
         and distance < 1.8 * track.radius
-        and (together or part.area < 0.2 * track.size)
+        and (together or part.area < 0.5 * track.size)
     )
 
 

@@ -124,7 +124,10 @@ class ObjectTracker:
             self.present, describe(pieces, groups, dt), shares, now, strict=True
         ):
             track.see(region, dt)
-            creeps = abs(track.drift) > _CREEP * pixels**0.5 < 2 * abs(track.scene_velocity)
+            # The drift of a thing that has stopped fades slowly, so its present velocity must agree.
+            creeps = abs(track.drift) > max(
+                _CREEP * pixels**0.5, 1.2 * abs(track.scene_velocity - track.drift)
+            )
             track.note(cues, dt, moving=share > _MIN_ACTIVITY or creeps)
         odds = np.full(len(groups), 2 * _SENSITIVITY_RANGE)
         if self._verifier is not None:
