@@ -1,3 +1,5 @@
+import signal
+
 import cv2
 import pytest
 
@@ -14,3 +16,9 @@ def _state_apart(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _children_hear_ctrl_c():
+    """A shell's background job ignores SIGINT, and commands that the tests interrupt would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
