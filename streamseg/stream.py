@@ -3,7 +3,6 @@
 import asyncio
 import dataclasses
 import functools
-import logging
 import math
 import os
 import threading
@@ -13,8 +12,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self
-
-from numba.core import event
 
 from ._support.handoff import wait_interruptibly
 from ._support.install import warn_of_double_opencv
@@ -271,22 +268,6 @@ def _stop_if_cancelled(reference: "weakref.ref[Stream]", task: "asyncio.Task[Any
         stream.stop()
 
 
-class _CompileNotice(event.Listener):
-    """Numba signals a compilation only for a kernel that is not in its cache."""
-
-    _given = False
-
-    def on_start(self, _: event.Event) -> None:
-        if not self._given:
-            self._given = True
-            message = "Compiling for this machine. This happens once and can take half a minute."
-            logging.getLogger("streamseg").info(message)
-
-    def on_end(self, _: event.Event) -> None:
-        pass
-
-
 @functools.lru_cache(maxsize=8)
 def _warm_up_once(config: Config) -> None:
-    with event.install_listener("numba:compile", _CompileNotice()):
-        warm_up(config)
+    warm_up(config)

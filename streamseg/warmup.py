@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from ._support.compiling import with_kernels
 from .config import Config
 from .foreground.aperture import unmeasurable
 from .frames.picture import Picture
@@ -11,10 +12,12 @@ from .superpixels.tiling import Tiling
 
 
 def warm_up(config: Config | None = None) -> None:
-    """Compile, or load from the cache, every kernel that these settings use.
+    """Compile, or load from the cache, every kernel that these settings use."""
+    with_kernels(config.preset if config else "default", lambda: _rehearse(config))
 
-    It segments a few small frames, in which a patch crosses a texture, and reads all of each result.
-    """
+
+def _rehearse(config: Config | None) -> None:
+    """Segment a few small frames, in which a patch crosses a texture, and read all of each result."""
     segmenter = Segmenter(
         config=config,
         watch=(),

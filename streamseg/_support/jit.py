@@ -11,7 +11,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Serial and without the GIL: Numba's threading layers are process-wide and abort under threads or fork.
 # NumPy's error model drops the zero-division checks that keep loops from vectorising.
-_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
+# No kernel is passed as a C function pointer, so that wrapper is not compiled.
+_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: _Function) -> _Function:
