@@ -55,9 +55,7 @@ class Picture:
 
         A gradient of one grey level per half-size pixel counts as 2 / 255.
         """
-        h, w = (side // 2 for side in self.grey.shape)
-        half = cv2.resize(self.grey[: 2 * h, : 2 * w], (w, h), interpolation=cv2.INTER_AREA)
-        return cv2.cornerMinEigenVal(half, 3)
+        return cv2.cornerMinEigenVal(halved(self.grey), 3)
 
     def to_input(self, points: np.ndarray) -> np.ndarray:
         """Working-size (..., 2) points as float32 input pixels."""
@@ -69,6 +67,12 @@ class Picture:
         enlarge = np.array([[sx, 0, (sx - 1) / 2], [0, sy, (sy - 1) / 2], [0, 0, 1]])
         matrix = enlarge @ matrix @ cv2.invert(enlarge)[1]
         return matrix / matrix[2, 2]
+
+
+def halved(image: np.ndarray) -> np.ndarray:
+    """The mean of each 2x2 block. An odd last row or column is left out."""
+    h, w = image.shape[0] // 2, image.shape[1] // 2
+    return cv2.resize(image[: 2 * h, : 2 * w], (w, h), interpolation=cv2.INTER_AREA)
 
 
 def working_index(index: np.ndarray, size: int, working_size: int) -> np.ndarray:

@@ -2,18 +2,24 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from .._support.jit import kernel
+from .._support.patches import SIDE, load, total
 from ..frames.picture import Picture
+from .descent import correction, sample
 
 _CELLS = 600
 """About how many grid cells cover a frame of 320x320 working pixels; each gives at most one corner."""
-_WINDOW = 8
-"""Side of the Lucas-Kanade window, in working pixels. OpenCV vectorises multiples of 8."""
+_DESCENTS, _CONVERGED = 8, 0.02
+"""The most Lucas-Kanade steps, and the length in working pixels of one that is the last."""
+_RIDGE = np.float32(1e-4)
+"""Share of its trace that keeps the structure tensor invertible."""
 _ROUND = 0.35
-"""A patch less round than this is partly a line, along which a match can slip."""
+"""A patch less round than this is partly a line, along which a match can slip.
+
+Foerstner's roundness is 1 when the gradients point every way, and 0 along a line.
+"""
 _MIN_STRENGTH = 0.5
 """Weakest corner used: the mean squared gradient, in grey levels per pixel, along its flattest direction."""
 
@@ -47,88 +53,75 @@ def match_corners(picture: Picture, previous: np.ndarray, flow: np.ndarray, dens
     grey, cornerness = picture.grey, picture.cornerness
     cell = max(2, round((cornerness.size / (density * _CELLS * grey.size**0.5 / 320)) ** 0.5))
     cells = -(-cornerness.shape[0] // cell) * -(-cornerness.shape[1] // cell)
-    corners, guesses = np.empty((2, cells, 2), np.float32)
     points, steps, blanks = np.empty((3, cells, 2))
     quality = np.empty(cells)
-    count = kept = _pick_corners(cornerness, cell, flow, corners, guesses, quality, blanks)
-    if count:
-        found, tracked, error = cv2.calcOpticalFlowPyrLK(
-            grey,
-            previous,
-            corners[:count],
-            guesses[:count],
-            winSize=(_WINDOW, _WINDOW),
-            maxLevel=0,
-            criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02),
-            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-        )
-        kept = _grade(grey, corners, found, tracked.reshape(-1), error.reshape(-1), points, steps, quality)
+    count = _pick_corners(cornerness, cell, points, quality, blanks)
+    kept = _match(grey, previous, flow, points[:count], steps, quality)
     return Matches(points[:kept], steps[:kept], quality[:kept], blanks[: cells - count])
 
 
 @kernel
 def _pick_corners(
-    cornerness: np.ndarray,
-    cell: int,
-    flow: np.ndarray,
-    corners: np.ndarray,
-    guesses: np.ndarray,
-    strengths: np.ndarray,
-    blanks: np.ndarray,
+    cornerness: np.ndarray, cell: int, corners: np.ndarray, strengths: np.ndarray, blanks: np.ndarray
 ) -> int:
-    """List each cell as a corner, with where the flow takes it, or as a blank. Count the corners."""
+    """List each cell as a corner or as a blank. Count the corners."""
     h, w = cornerness.shape
     count = blank = 0
     for top in range(0, h, cell):
         for left in range(0, w, cell):
-            best, at_x, at_y = np.float32(0), 0, 0
+            best, at = np.float32(0), 0
             for y in range(max(top, 2), min(top + cell, h - 2)):
                 for x in range(max(left, 2), min(left + cell, w - 2)):
-                    if cornerness[y, x] > best:
-                        best, at_x, at_y = cornerness[y, x], 2 * x, 2 * y
+                    value = cornerness[np.uint32(y), np.uint32(x)]
+                    at += (value > best) * (y * w + x - at)
+                    best = max(best, value)
             strength = best * (255 / 4) ** 2
             if strength > _MIN_STRENGTH:
-                corners[count, 0], corners[count, 1], strengths[count] = at_x, at_y, strength
-                guesses[count, 0], guesses[count, 1] = at_x + flow[at_y, at_x, 0], at_y + flow[at_y, at_x, 1]
+                corners[count, 0], corners[count, 1], strengths[count] = at % w * 2, at // w * 2, strength
                 count += 1
             else:
-                blanks[blank, 0] = min(2 * left + cell, flow.shape[1] - 1)
-                blanks[blank, 1] = min(2 * top + cell, flow.shape[0] - 1)
+                blanks[blank, 0] = min(2 * left + cell, 2 * w - 1)
+                blanks[blank, 1] = min(2 * top + cell, 2 * h - 1)
                 blank += 1
     return count
 
 
 @kernel
-def _grade(
+def _match(
     grey: np.ndarray,
-    corners: np.ndarray,
-    found: np.ndarray,
-    tracked: np.ndarray,
-    error: np.ndarray,
+    previous: np.ndarray,
+    flow: np.ndarray,
     points: np.ndarray,
     steps: np.ndarray,
     quality: np.ndarray,
 ) -> int:
-    """List the corners found inside the frame, and return how many. `quality` starts as their strengths."""
-    h, w = grey.shape
-    kept = 0
-    for i in range(len(found)):
-        if tracked[i] and 3 < found[i, 0] < w - 3 and 3 < found[i, 1] < h - 3:
-            roundness = _roundness(grey, int(corners[i, 0]), int(corners[i, 1]))
-            quality[kept] = quality[i] / (quality[i] + error[i] ** 2 + 1) * min(roundness / _ROUND, 1.0)
-            for c in range(2):
-                points[kept, c], steps[kept, c] = corners[i, c], found[i, c] - corners[i, c]
+    """Keep the `points` that are found inside the frame, and count them. `quality` starts as their strengths.
+
+    A window is centred on its point, so its values and gradients are those between four pixels.
+    """
+    (h, w), reach, kept = grey.shape, np.float32((SIDE - 1) / 2), 0
+    for i in range(len(points)):
+        x, y = int(points[i, 0]), int(points[i, 1])
+        top, left = y - SIDE // 2, x - SIDE // 2
+        a, b = load(grey, top, left), load(grey, top, left + 1)
+        c, d = load(grey, top + 1, left), load(grey, top + 1, left + 1)
+        template, gx, gy = 0.25 * (a + b + c + d), 0.5 * (b + d - a - c), 0.5 * (c + d - a - b)
+        xx, xy, yy = total(gx * gx), total(gx * gy), total(gy * gy)
+        ridge = _RIDGE * (xx + yy + np.float32(1))
+        xx, yy = xx + ridge, yy + ridge
+        at_x, at_y = np.float32(x) - reach + flow[y, x, 0], np.float32(y) - reach + flow[y, x, 1]
+        difference = template
+        for _ in range(_DESCENTS):
+            difference = sample(previous, at_y, at_x) - template
+            u, v = correction(difference, gx, gy, xx, xy, yy)
+            at_x, at_y = at_x + u, at_y + v
+            if u * u + v * v < _CONVERGED**2:
+                break
+        if 0 <= at_x < w - SIDE and 0 <= at_y < h - SIDE:
+            error = total(abs(difference)) / SIDE**2
+            roundness = 4 * (xx * yy - xy * xy) / (xx + yy) ** 2
+            quality[kept] = quality[i] / (quality[i] + error**2 + 1) * min(roundness / _ROUND, 1.0)
+            points[kept, 0], points[kept, 1] = x, y
+            steps[kept, 0], steps[kept, 1] = at_x + reach - x, at_y + reach - y
             kept += 1
     return kept
-
-
-@kernel
-def _roundness(grey: np.ndarray, at_x: int, at_y: int) -> float:
-    """Foerstner's measure of a window's gradients: 1 when they point every way, 0 along a line."""
-    h, w = grey.shape
-    xx, xy, yy = 0, 0, 0
-    for y in range(max(at_y - 3, 1), min(at_y + 4, h - 1)):
-        for x in range(max(at_x - 3, 1), min(at_x + 4, w - 1)):
-            gx, gy = np.int64(grey[y, x + 1]) - grey[y, x - 1], np.int64(grey[y + 1, x]) - grey[y - 1, x]
-            xx, xy, yy = xx + gx * gx, xy + gx * gy, yy + gy * gy
-    return 4 * (xx * yy - xy * xy) / ((xx + yy) ** 2 + 1)
