@@ -1,7 +1,9 @@
-"""mediamtx on loopback, taking RTSP and RTMP."""
+"""mediamtx on loopback, taking RTSP and RTMP, plain or encrypted."""
 
 import socket
 import subprocess
+
+import trustme
 
 from media import eventually, program
 from servers import free_port
@@ -14,6 +16,14 @@ srt: false
 rtspTransports: [tcp]
 rtspAddress: 127.0.0.1:{rtsp}
 rtmpAddress: 127.0.0.1:{rtmp}
+rtspEncryption: optional
+rtspsAddress: 127.0.0.1:{rtsps}
+rtspServerCert: publishing.pem
+rtspServerKey: publishing.pem
+rtmpEncryption: optional
+rtmpsAddress: 127.0.0.1:{rtmps}
+rtmpServerCert: publishing.pem
+rtmpServerKey: publishing.pem
 authInternalUsers:
   - user: any
     permissions: [{{action: publish, path: out}}, {{action: read, path: out}}]
@@ -28,7 +38,13 @@ paths:
 
 class Server:
     def __init__(self, folder):
-        self._ports, self._config = {"rtsp": free_port(), "rtmp": free_port()}, folder / "publishing.yml"
+        self._ports = {scheme: free_port() for scheme in ("rtsp", "rtsps", "rtmp", "rtmps")}
+        self._config, self.authority = folder / "publishing.yml", folder / "authority.pem"
+        authority = trustme.CA()
+        authority.cert_pem.write_to_path(self.authority)
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
+            folder / "publishing.pem"
+        )
         self._config.write_text(_CONFIG.format(**self._ports))
         self.start()
 
@@ -46,4 +62,4 @@ class Server:
 
     def _listening(self):
         with socket.socket() as client:
-            return client.connect_ex(("127.0.0.1", self._ports["rtmp"])) == 0
+            return client.connect_ex(("127.0.0.1", self._ports["rtmps"])) == 0

@@ -23,6 +23,8 @@ _PAINTERS: dict[str, Callable[[Drawable, Canvas], np.ndarray]] = {
     "frame": lambda result, canvas: canvas.fit(result.frame),
 }
 VIEWS = tuple(_PAINTERS)
+VIEWS_OF_CLUSTERS = ("clusters", "contact")
+"""The views that read `result.clusters`."""
 _JPEG_PIXELS = 1280 * 720
 _JPEG_QUALITY = 85
 

@@ -39,13 +39,15 @@ class Plan:
     def job(self, watch: Callable[[Stream], Sink] | None = None) -> Job:
         """`watch` makes one more sink as soon as there is a stream, as a preview does."""
         extra: list[Sink] = []
-        taps = self.outputs.taps()
+        taps, config = self.outputs.taps(), self.config
+        if config.masks and not (watch or self.outputs.need_clusters):  # Nothing else depends on them.
+            config = config.model_copy(update={"clusters": False})
 
         def start() -> Stream:
             if isinstance(self.source, SourceError):
                 raise self.source
             self.outputs.check()  # An output that cannot be written fails before any work.
-            stream = Stream(self.source, self.config, self.options, list(taps.values()))
+            stream = Stream(self.source, config, self.options, list(taps.values()))
             if watch:
                 extra.append(watch(stream))
             return stream

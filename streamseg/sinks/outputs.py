@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..drawing import VIEWS_OF_CLUSTERS
 from ..errors import OutputError
 from ..sources import PacketTap, SourceOptions
 from ..sources.urls import is_url, without_secrets
@@ -92,6 +93,12 @@ class Outputs:
             if not self.targets.keys() & kinds and getattr(self, option) != getattr(Outputs, option)
         ]
 
+    @property
+    def need_clusters(self) -> bool:
+        """False if there are outputs, and none of them shows the clusters."""
+        drawn = self.video is not None and self.view in VIEWS_OF_CLUSTERS
+        return drawn or self.jsonl is not None or not self.targets
+
     def named(self, name: str) -> "Outputs":
         """These outputs for one source."""
         return self._changed(self.targets, lambda path: path.replace("{name}", name))
@@ -135,7 +142,8 @@ class Outputs:
             sinks.append(JsonLinesSink(self.jsonl, points=self.points, rle=self.rle, overwrite=overwrite))
         video: dict[str, Any] = {"view": self.view, "fps": fps, "tap": taps.get("video")}
         if self.address:
-            sinks.append(PublishSink(self.address, timeout=options.timeout, wait=options.wait, **video))
+            connecting = options.model_dump(include={"timeout", "wait", "insecure"})
+            sinks.append(PublishSink(self.address, **connecting, **video))
         elif self.video is not None:
             sinks.append(
                 VideoSink(self.video, lossless=self.lossless, endless=endless, overwrite=overwrite, **video)

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from ..drawing import draw
 from ..errors import OutputError, SourceError
 from ..result import Result
-from ..sources import PacketTap
+from ..sources import PacketTap, SourceOptions, tls
 from ..sources.urls import split_url
 from . import relay
 from .base import OutputFile
@@ -20,7 +20,7 @@ from .video import Recording, checked_view
 
 _log = logging.getLogger("streamseg")
 
-_MUXERS = {"rtsp": "rtsp", "rtmp": "flv", "udp": "mpegts"}
+_MUXERS = {"rtsp": "rtsp", "rtsps": "rtsp", "rtmp": "flv", "rtmps": "flv", "udp": "mpegts"}
 _DATAGRAM = "pkt_size=1316"
 """Seven whole packets of MPEG-TS, which is what receivers expect."""
 _RETRY = 1.0
@@ -33,7 +33,8 @@ class PublishSink:
     """Publishes H.264 and AAC. The results of a source that is not live are sent at their own speed.
 
     A connection that is lost, or silent for `timeout` seconds, is made again, and results are left out
-    meanwhile. If the first one fails that is an error, unless `wait` is set.
+    meanwhile. If the first one fails that is an error, unless `wait` is set. An encrypted server's
+    certificate is verified, unless `insecure` is set.
     """
 
     piped = True
@@ -47,9 +48,11 @@ class PublishSink:
         tap: PacketTap | None = None,
         timeout: float = 5.0,
         wait: bool = False,
+        insecure: bool = False,
     ) -> None:
         self._address, self.name = checked_address(address)
-        self._view, self._fps, self._tap, self._timeout = checked_view(view), fps, tap, timeout
+        self._view, self._fps, self._tap = checked_view(view), fps, tap
+        self._options = SourceOptions.checked(timeout=timeout, insecure=insecure)
         self._patient, self._warned = wait, False
         self._connection: tuple[subprocess.Popen[bytes], Recording] | None = None
         self._retry_at = 0.0
@@ -93,9 +96,11 @@ class PublishSink:
             self._schedule = time.monotonic() - seconds
 
     def _start_relay(self) -> subprocess.Popen[bytes]:
-        muxer = _MUXERS[urlsplit(self.name).scheme]
+        scheme = urlsplit(self.name).scheme
+        checks = tls.ffmpeg_options(self._options) if scheme.endswith("s") else {}
+        arguments = [_MUXERS[scheme], str(self._options.timeout), *map("=".join, checks.items())]
         return subprocess.Popen(
-            [sys.executable, "-P", relay.__file__, muxer, str(self._timeout)],
+            [sys.executable, "-P", relay.__file__, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -113,7 +118,9 @@ class PublishSink:
         said = process.communicate()[0].decode(errors="replace").splitlines()
         if said[:1] == [relay.CONNECTED]:
             self._patient, self._warned, said = True, False, said[1:]
-        cause = said[-1] if said else f"timed out after {self._timeout:g} s"
+        cause = said[-1] if said else f"timed out after {self._options.timeout:g} s"
+        if cause == "Input/output error" and not self._warned:
+            cause = tls.certificate_fault(self.name, self._options) or cause
         if process.returncode and not self._patient:
             raise OutputError(f"cannot publish to {self.name}: {cause}")
         if again and not self._warned:
@@ -130,7 +137,9 @@ def checked_address(address: str) -> tuple[str, str]:
         raise OutputError(f"cannot publish the video: {error}") from None
     parts = urlsplit(name)
     if parts.scheme not in _MUXERS:
-        raise OutputError(f"cannot publish to {name}: the address must begin with rtsp://, rtmp:// or udp://")
+        raise OutputError(
+            f"cannot publish to {name}: the address must begin with rtsp(s)://, rtmp(s):// or udp://"
+        )
     if not parts.hostname or (parts.scheme == "udp" and not parts.port):
         raise OutputError(f"cannot publish to {name}: write it as {parts.scheme}://HOST:PORT")
     if parts.scheme == "udp" and "pkt_size=" not in target:

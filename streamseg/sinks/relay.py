@@ -3,7 +3,8 @@
 PyAV connects while it holds the interpreter's lock and without a time-out, so a silent server would freeze
 every thread of the process that asked. This runs by its path, and imports nothing of streamseg.
 
-The arguments are the container's format and the time-out in seconds. The address is in the environment.
+The arguments are the container's format, the time-out in seconds and any KEY=VALUE options for FFmpeg. The
+address is in the environment.
 On stdout, a first line says `connected` and a last one why it failed.
 """
 
@@ -40,9 +41,9 @@ def _within(seconds: float) -> Iterator[None]:
     faulthandler.cancel_dump_traceback_later()
 
 
-def _relay(address: str, muxer: str, timeout: float) -> None:
+def _relay(address: str, muxer: str, timeout: float, options: dict[str, str]) -> None:
     source = av.open("pipe:0", "r", "nut", {"probesize": "32", "analyzeduration": "0", "fpsprobesize": "0"})
-    options = _OPTIONS[muxer] | {"flush_packets": "1", "max_delay": "0", "max_interleave_delta": "1"}
+    options |= _OPTIONS[muxer] | {"flush_packets": "1", "max_delay": "0", "max_interleave_delta": "1"}
     server = av.open(address, "w", muxer, container_options=options)
     streams = [server.add_stream_from_template(stream, opaque=True) for stream in source.streams]
     with _within(timeout):
@@ -61,7 +62,8 @@ def _relay(address: str, muxer: str, timeout: float) -> None:
 
 if __name__ == "__main__":
     try:
-        _relay(os.environ[ADDRESS_VARIABLE], sys.argv[1], float(sys.argv[2]))
+        given = dict(option.split("=", 1) for option in sys.argv[3:])
+        _relay(os.environ[ADDRESS_VARIABLE], sys.argv[1], float(sys.argv[2]), given)
     except av.FFmpegError as error:
         print(error.strerror, flush=True)  # The whole message would quote the address.
         os._exit(1)

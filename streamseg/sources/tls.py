@@ -1,4 +1,4 @@
-"""Certificates of encrypted sources."""
+"""Certificates of encrypted sources, and of servers that are published to."""
 
 import os
 import socket

@@ -62,6 +62,20 @@ def test_a_viewer_sees_it_also_after_the_server_restarts(server, scheme, caplog)
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("scheme", ["rtsps", "rtmps"])
+@pytest.mark.parametrize("insecure", [False, True])
+def test_an_encrypted_server_must_be_trusted_or_accepted(server, scheme, insecure, monkeypatch):
+    sink = PublishSink(server.address(scheme, "out"))
+    sink.write(segment([numbered(0)]).read())
+    with pytest.raises(OutputError, match="certificate is not trusted"):
+        sink.close()
+    if not insecure:
+        monkeypatch.setenv("SSL_CERT_FILE", str(server.authority))
+    with publishing(server.address(scheme, "out"), insecure=insecure):
+        assert eventually(lambda: first_number(server.address("rtsp", "out"))) == 77
+
+
+@pytest.mark.slow
 def test_a_viewer_sees_it_over_udp():
     address = f"udp://127.0.0.1:{free_port()}"
     with publishing(address):
