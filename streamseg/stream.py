@@ -16,6 +16,8 @@ from typing import Any, Self
 from ._support.handoff import wait_interruptibly
 from ._support.install import warn_of_double_opencv
 from .config import Config, load_config
+from .events.ledger import Ledger
+from .events.result import Event
 from .result import Result
 from .segmenter import Segmenter
 from .sources import Frame, Health, PacketTap, Source, SourceOptions, State, open_reader
@@ -84,6 +86,9 @@ class Stream:
         """The last frame's serial number and count of gaps."""
         self._first_timestamp = 0.0
         self._deadline = math.inf
+        self._ledger = Ledger()
+        self._moment: tuple[float, datetime | None] = (0.0, None)
+        """The last result's timestamp and time."""
         self._worker: ThreadPoolExecutor | None = None
 
     @property
@@ -133,6 +138,11 @@ class Stream:
     def health(self) -> Health:
         return self._reader.health
 
+    @property
+    def closing_events(self) -> tuple[Event, ...]:
+        """A `leave` or `end` for whatever the results so far have left open, dated to the last of them."""
+        return tuple(self._ledger.closing(*self._moment))
+
     def prepare(self, timeout: float | None = None) -> bool:
         """Wait until the source is known to be good, then compile. False if it is not open in time."""
         if not self._ready:
@@ -162,6 +172,10 @@ class Stream:
             return None
         result = self._segment(frame)
         self._count += 1
+        self._ledger.add(result.events)
+        self._moment = result.timestamp, result.time
+        if self._ledger and self._is_last():
+            result = self._closed(result)
         if self._count == self.options.max_frames:
             self.close()
         return result
@@ -179,6 +193,21 @@ class Stream:
         """End the results and release the source."""
         if self._release.detach():
             self._reader.close()
+
+    def _is_last(self) -> bool:
+        """Whether no result will follow, as far as that can be told without holding this one back."""
+        if self._count == self.options.max_frames:
+            return True
+        return self._reader.stored and (
+            (frame := self._reader.peek()) is None or self._is_past_duration(frame)
+        )
+
+    def _closed(self, result: Result) -> Result:
+        """The last result, with whatever is open closed."""
+        events = self.closing_events
+        self._ledger.add(events)
+        counts = dataclasses.replace(result.counts, inside=dict.fromkeys(result.counts.inside, 0))
+        return dataclasses.replace(result, events=result.events + events, counts=counts)
 
     def _is_past_duration(self, frame: Frame) -> bool:
         if self.options.duration is None:

@@ -61,6 +61,12 @@ class Handoff(Generic[T]):
             self._changed.notify_all()
             return self._items.popleft() if self._items else None
 
+    def peek(self) -> T | None:
+        """Wait for the oldest item, and leave it there; None after the end."""
+        with self._changed:
+            wait_interruptibly(partial(self._changed.wait_for, lambda: self._items or self._ended))
+            return self._items[0] if self._items else None
+
     def widen(self) -> None:
         """Make room for one more item."""
         with self._changed:

@@ -13,6 +13,9 @@ class Ledger:
         self._open: dict[tuple[str | None, int | None], float] = {}
         """When each began, by zone and object. The episode has neither, and is the first."""
 
+    def __bool__(self) -> bool:
+        return bool(self._open)
+
     def add(self, events: Iterable[Event]) -> None:
         for event in events:
             if event.type in ("start", "enter"):
@@ -24,9 +27,9 @@ class Ledger:
         """The zones that an object has entered and not left."""
         return [name for name, visitor in self._open if name and visitor == object_id]
 
-    def close(self, timestamp: float, time: datetime | None = None) -> list[Event]:
+    def closing(self, timestamp: float, time: datetime | None = None) -> list[Event]:
         """A `leave` for each open visit, then the episode's `end`, all at this moment."""
-        events = [
+        return [
             Event(
                 "leave" if name else "end",
                 timestamp,
@@ -37,5 +40,3 @@ class Ledger:
             )
             for (name, object_id), began in reversed(self._open.items())
         ]
-        self._open.clear()
-        return events

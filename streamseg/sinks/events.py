@@ -36,9 +36,10 @@ class EventSink(FileSink):
             self._write(result.events)
 
     def close(self) -> None:
+        closing, self._ledger = self._ledger.closing(*self._last), Ledger()
         with ExitStack() as stack:  # In reverse order, and each even if the one before fails.
             stack.callback(super().close)
-            stack.callback(self._write, self._ledger.close(*self._last))
+            stack.callback(self._write, closing)
             if self._clips:
                 stack.callback(self._clips.close)
 

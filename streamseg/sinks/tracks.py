@@ -27,12 +27,15 @@ class TrackSink(FileSink):
         self._ledger = Ledger()
 
     def write(self, result: Result) -> None:
-        self._ledger.add(result.events)
+        # A visit that the last frame closes has lasted through that frame.
+        closing = [e for e in result.events if e.type == "leave" and e.timestamp == result.timestamp]
+        self._ledger.add(event for event in result.events if event not in closing)
         text = io.StringIO()
         text.write(self._header)
         csv.writer(text, lineterminator="\n").writerows(self._row(result, found) for found in result.objects)
         self._file.write(text.getvalue().encode())
         self._header = ""
+        self._ledger.add(closing)
 
     def _csv_row(self, result: Result, found: MovingObject) -> list[Any]:
         measures = *found.centroid, *found.velocity, *found.scene_velocity, found.age, found.confidence

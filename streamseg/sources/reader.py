@@ -49,6 +49,8 @@ class Reader:
         """Whether frames come in real time, whatever the caller does."""
         self.piped = False
         """Whether reads can block without limit, as nothing interrupts one from a silent pipe."""
+        self.stored = False
+        """Whether every frame exists already and none is dropped, so that `peek` does not wait long."""
         self.rate: float | None = None
         self.opened = threading.Event()
         """Set once the source is known to be good or bad."""
@@ -78,6 +80,10 @@ class Reader:
         if frame is None and self.error and self._frames.finished:
             raise self.error
         return frame
+
+    def peek(self) -> Frame | None:
+        """The frame that `get` will give next; None at the end."""
+        return self._frames.peek()
 
     def stop(self) -> None:
         """End the source without waiting for it. Safe from any thread."""
@@ -131,6 +137,7 @@ class _Decoded(Reader):
         self._last: Frame | None = None
         self._watch = StallWatch()
         self.piped = address.kind is Kind.PIPE
+        self.stored = address.kind in (Kind.FILE, Kind.IMAGES) and not options.drop
         self._start()
 
     @property
@@ -278,6 +285,7 @@ class _Iterated(Reader):
     def __init__(self, frames: Iterable[Any], options: SourceOptions, fps: float) -> None:
         super().__init__("frames", options)
         self.health.expected_frames = len(frames) if isinstance(frames, list | tuple | np.ndarray) else None
+        self.stored = self.health.expected_frames is not None and not self.live
         self._items: Iterator[tuple[int, Any]] = enumerate(frames)
         self._fps, self._asked = fps, False
         self._state = State.STREAMING
@@ -296,6 +304,10 @@ class _Iterated(Reader):
         frame = super().get(timeout)
         self._asked = self._asked and frame is None
         return frame
+
+    def peek(self) -> Frame | None:
+        self._asked = self._asked or self._fetch()
+        return super().peek()
 
     def _produce(self) -> None:
         self._wanted.wait()
