@@ -8,20 +8,45 @@ import numpy as np
 from .._support.jit import kernel
 from ..superpixels.graph import Superpixels
 from .egomotion import Egomotion
+from .lines import Lines
 
-_SAMPLES = 32
-"""The most pixels of a superpixel that are compared. Every second pixel of every second row is taken."""
+_SAMPLES = 16
+"""The most pixels of a superpixel that are compared. They fill one vector."""
+_USUAL_SAMPLES = 14
+"""The lattice of pixels is spaced so that a superpixel has about this many."""
 _BRIGHTNESS = 0.95
 """This share of a difference in mean brightness is forgiven."""
 _NOISE = 1.0
 """Grey levels: the difference that a perfect fit leaves on a blank surface."""
 _SLIP = 0.1
 """Working pixels: on texture, it leaves as much again as a shift by this would."""
-_UNTRIED = 1e6
+UNTRIED = 1e6
+"""The misfit of a superpixel that was not aligned."""
+UNBOUNDED = 1e4
+
+
+class Guess(NamedTuple):
+    """Where to look for K superpixels, in working pixels. All are float32 (K,)."""
+
+    along: np.ndarray
+    across: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    """The least and the most `along`."""
+    aside: np.ndarray
+    """How far `across` may change. A superpixel is left out where this is 0."""
+
+    @classmethod
+    def free(cls, along: np.ndarray, across: np.ndarray | float, where: np.ndarray | bool = True) -> "Guess":
+        """A guess without limits."""
+        table = np.empty((5, len(along)), np.float32)
+        table[0], table[1], table[2], table[3], table[4] = along, across, -UNBOUNDED, UNBOUNDED, where
+        table[4] *= UNBOUNDED
+        return cls(*table)
 
 
 class Fit(NamedTuple):
-    """Where N superpixels fit best near a guess. All are float32 (N,)."""
+    """Where K superpixels fit best near a guess. All are float32 (K,)."""
 
     along: np.ndarray
     """The step back along the epipolar line, with the rotation undone, in working pixels."""
@@ -30,9 +55,11 @@ class Fit(NamedTuple):
     misfit: np.ndarray
     """The mean squared difference of grey levels, plus that of a perfect fit, over the latter. At least 1."""
 
-    def or_better(self, other: "Fit", margin: np.ndarray | float) -> "Fit":
-        """This fit, but `other` where its misfit is smaller by the factor `margin`."""
-        return Fit(*np.where(other.misfit * margin < self.misfit, other, self))
+    def take_better(self, other: "Fit", margin: np.ndarray | float) -> None:
+        """Become `other` where its misfit is smaller by the factor `margin`."""
+        better = other.misfit * margin < self.misfit
+        for own, others in zip(self, other, strict=True):
+            np.putmask(own, better, others)
 
 
 class Aligner:
@@ -44,69 +71,39 @@ class Aligner:
         grey: np.ndarray,
         previous: np.ndarray,
         egomotion: Egomotion,
-        barrel: float,
+        lines: Lines,
     ) -> None:
-        """`barrel` is the lens's distortion: see `GroundPlane.barrel`."""
-        count, unit = len(superpixels), egomotion.unit
-        self._previous = cv2.GaussianBlur(previous, (3, 3), 0)
-        self._back = cv2.invert(egomotion.rotation)[1]
-        self._forwards = float(egomotion.epipole[2])
-        self._rotation = egomotion.rotation
-        self._samples = np.empty((count, _SAMPLES, 5), np.float32)
-        self._counts = np.zeros(count, np.int32)
-        self._table = np.empty((9, count), np.float32)
-        self._table[:2] = egomotion.centred(superpixels.centre).T
-        self.x, self.y, self._dx, self._dy, self.lever = self._table[:5]
-        """`x` and `y` are the centres as u, and `lever` is the working pixels of step per unit of s."""
-        self._dx[:], self._dy[:] = egomotion.epipole[:2, None] - self._forwards * self._table[:2]
-        length = np.hypot(self._dx, self._dy) + np.float32(1e-4)
-        self._table[2:4] /= length
-        self.lever[:] = length * unit / (1 + barrel * (self.x**2 + self.y**2))
-        self._unit = unit
-        smooth = cv2.GaussianBlur(grey, (3, 3), 0)
-        _gather(superpixels.labels, superpixels.centre, smooth, self._samples, self._counts, self._table)
-        along, both, across = self._table[5:8] / self._table[8]
-        self.sharpness = along
-        """By how much `misfit` rises for a step of one pixel along the line."""
-        self.sharpness_across = across - both * both / (along + 1)
-        """The same across the line, with the step along it chosen freely."""
+        """`grey` and `previous` are the two uint8 (h, w) pictures, slightly blurred."""
+        count = len(superpixels)
+        quads = np.empty((len(previous) - 1, previous.shape[1] - 1), np.uint32)
+        _pack(previous, quads)
+        samples, tensors = np.zeros((count, 6 * _SAMPLES), np.float32), np.empty((6, count), np.float32)
+        spacing = max(round((grey.size / count / _USUAL_SAMPLES) ** 0.5), 1)
+        _gather(superpixels.labels, superpixels.centre, grey, spacing, np.zeros(count, np.int32), samples)
+        _measure_texture(samples, lines.dx, lines.dy, tensors)
+        back = cv2.invert(egomotion.rotation)[1].astype(np.float32)
+        self._inputs = samples, tensors, lines, quads, back, egomotion.forwards
+        self.sharpness = tensors[4:]
+        """float32 (2, K): by how much `misfit` rises for a pixel's step along the line, and across it."""
 
-    def split(self, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The parts of (K, 2) steps along and across the lines, with the rotation undone."""
-        before = self._table[:2].T + steps / np.float32(self._unit)
-        x, y = (cv2.perspectiveTransform(before[None], self._rotation)[0].T - self._table[:2]) * self._unit
-        return x * self._dx + y * self._dy, y * self._dx - x * self._dy
+    def fit(self, guess: Guess, *, slope: float = 0.0, rounds: int = 2) -> Fit:
+        """Refine a guess, which may be off by about a pixel for each of the `rounds`.
 
-    def along(self, nearness: np.ndarray) -> np.ndarray:
-        """The step along the line that a still thing of this nearness makes."""
-        return nearness * self.lever / np.maximum(1 + nearness * self._forwards, 0.5)
-
-    def nearness(self, along: np.ndarray) -> np.ndarray:
-        """The inverse of `along`."""
-        return along / np.maximum(self.lever - along * self._forwards, 0.5 * self.lever)
-
-    def fit(
-        self,
-        along: np.ndarray,
-        across: np.ndarray | float,
-        limits: tuple[np.ndarray | float, np.ndarray | float, np.ndarray | float] = (-1e4, 1e4, 1e4),
-        *,
-        slope: float = 0.0,
-        rounds: int = 2,
-        where: np.ndarray | bool = True,
-    ) -> Fit:
-        """Refine a (K,) guess, which may be off by about a pixel for each of the `rounds`.
-
-        `limits` are the least and the most `along`, and how far `across` may change. Superpixels face the
-        camera, unless `slope` says how much their nearness grows per unit of y. Those outside `where` keep
-        the guess, with a huge misfit.
+        Superpixels face the camera, unless `slope` says how much their nearness grows per unit of y.
         """
-        rows = np.empty((6, len(self.x)), np.float32)
-        rows[0], rows[1], rows[2] = along, across, where
-        rows[3], rows[4], rows[5] = limits
-        settings = self._forwards, slope, self._unit
-        _align(self._samples, self._counts, self._table, self._previous, self._back, settings, rounds, rows)
-        return Fit(*rows[:3])
+        count = len(guess.along)
+        table = np.empty((4, count), np.float32)
+        _align(*self._inputs, guess, slope, rounds, np.empty(count, np.uint32), table)
+        return Fit(table[0], table[1], table[2])
+
+
+@kernel
+def _pack(grey: np.ndarray, quads: np.ndarray) -> None:
+    """Put each pixel in one word with those to its right and below, so that one load serves a sample."""
+    for y in range(len(quads)):
+        for x in range(quads.shape[1]):
+            upper = np.uint32(grey[y, x]) | np.uint32(grey[y, x + 1]) << 8
+            quads[y, x] = upper | np.uint32(grey[y + 1, x]) << 16 | np.uint32(grey[y + 1, x + 1]) << 24
 
 
 @kernel
@@ -114,105 +111,124 @@ def _gather(
     labels: np.ndarray,
     centres: np.ndarray,
     grey: np.ndarray,
-    samples: np.ndarray,
+    spacing: int,
     counts: np.ndarray,
-    table: np.ndarray,
+    samples: np.ndarray,
 ) -> None:
-    """List each superpixel's samples: x and y from its centre, grey, and the gradient along and across.
-
-    Rows 5 to 7 of `table` get the structure tensor, and row 8 the difference that a perfect fit leaves.
-    """
-    f = np.float32
+    """Fill each row of `samples` with six runs: x and y from the centre, grey, the gradient, and 1."""
+    f, n = np.float32, _SAMPLES
     h, w = grey.shape
-    for y in range(1, h - 1, 2):
-        for x in range(1, w - 1, 2):
+    for y in range(1, h - 1, spacing):
+        above, row, below = grey[y - 1], grey[y], grey[y + 1]
+        for left in range(0, w - 2, spacing):
+            x = np.uint32(left + 1)
             k = np.uint32(labels[y, x])
-            i = np.uint32(min(counts[k], _SAMPLES - 1))
-            counts[k] = i + 1
-            gx, gy = (
-                f(0.5) * (f(grey[y, x + 1]) - f(grey[y, x - 1])),
-                f(0.5) * (f(grey[y + 1, x]) - f(grey[y - 1, x])),
-            )
-            samples[k, i, 0], samples[k, i, 1] = f(x) - centres[k, 0], f(y) - centres[k, 1]
-            samples[k, i, 2] = grey[y, x]
-            samples[k, i, 3] = gx * table[2, k] + gy * table[3, k]
-            samples[k, i, 4] = gy * table[2, k] - gx * table[3, k]
-    for j in range(len(counts)):
-        share = f(1) / f(max(counts[j], 1))
-        a = c = aa = ac = cc = f(0)
-        for n in range(counts[j]):
-            ga, gc = samples[j, n, 3], samples[j, n, 4]
-            a, c, aa, ac, cc = a + ga, c + gc, aa + ga * ga, ac + ga * gc, cc + gc * gc
-        a, c = a * share, c * share
-        table[5, j] = aa * share - f(_BRIGHTNESS) * a * a
-        table[6, j] = ac * share - f(_BRIGHTNESS) * a * c
-        table[7, j] = cc * share - f(_BRIGHTNESS) * c * c
-        table[8, j] = f(_NOISE**2) + f(_SLIP**2) * (table[5, j] + table[7, j])
+            # This order scatters the samples that a large superpixel overwrites.
+            i = np.uint32(counts[k] * (1 if counts[k] < n else 7) & (n - 1))
+            counts[k] += 1
+            samples[k, i], samples[k, n + i] = f(x) - centres[k, 0], f(y) - centres[k, 1]
+            samples[k, 2 * n + i], samples[k, 5 * n + i] = row[x], 1
+            samples[k, 3 * n + i] = f(0.5) * (f(row[np.uint32(left + 2)]) - f(row[np.uint32(left)]))
+            samples[k, 4 * n + i] = f(0.5) * (f(below[x]) - f(above[x]))
+
+
+@kernel
+def _measure_texture(samples: np.ndarray, dx: np.ndarray, dy: np.ndarray, tensors: np.ndarray) -> None:
+    """Fill `tensors` with the structure tensor in the line's axes, what a perfect fit leaves, and sharpness.
+
+    The samples' gradients are turned to the line too, and lose the mean that brightness would explain.
+    Their last run becomes the root of a weight that sums to 1.
+    """
+    f, n = np.float32, _SAMPLES
+    for k in range(len(samples)):
+        count = sum_x = sum_y = f(0)
+        for i in range(n):
+            count += samples[k, 5 * n + i]
+            sum_x += samples[k, 3 * n + i]
+            sum_y += samples[k, 4 * n + i]
+        root = f(1) / np.sqrt(max(count, f(1)))
+        mean_x, mean_y = f(_BRIGHTNESS) * sum_x * root * root, f(_BRIGHTNESS) * sum_y * root * root
+        ux, uy = dx[k], dy[k]
+        aa = ac = cc = f(0)
+        for i in range(n):
+            gx, gy, weight = samples[k, 3 * n + i], samples[k, 4 * n + i], samples[k, 5 * n + i] * root
+            a = ((gx - mean_x) * ux + (gy - mean_y) * uy) * weight
+            c = ((gy - mean_y) * ux - (gx - mean_x) * uy) * weight
+            aa += a * (gx * ux + gy * uy) * weight
+            ac += a * (gy * ux - gx * uy) * weight
+            cc += c * (gy * ux - gx * uy) * weight
+            samples[k, 3 * n + i], samples[k, 4 * n + i], samples[k, 5 * n + i] = a, c, weight
+        floor = f(_NOISE**2) + f(_SLIP**2) * (aa + cc)
+        tensors[0, k], tensors[1, k], tensors[2, k], tensors[3, k] = aa, ac, cc, floor
+        tensors[4, k], tensors[5, k] = aa / floor, (cc - ac * ac / (aa + floor)) / floor
 
 
 @kernel
 def _align(
     samples: np.ndarray,
-    counts: np.ndarray,
-    table: np.ndarray,
-    previous: np.ndarray,
+    tensors: np.ndarray,
+    lines: Lines,
+    quads: np.ndarray,
     back: np.ndarray,
-    settings: tuple[float, float, float],
+    forwards: float,
+    guess: Guess,
+    slope: float,
     rounds: int,
-    rows: np.ndarray,
+    active: np.ndarray,
+    table: np.ndarray,
 ) -> None:
-    """Each round measures the difference and takes one damped step, whose gain is predicted."""
-    f = np.float32
-    forwards, slope, unit = settings
-    h, w = previous.shape
-    flat, right, bottom = previous.reshape(-1), f(w - 1.01), f(h - 1.01)
-    for k in range(len(counts)):
-        wanted, rows[2, k] = rows[2, k], _UNTRIED
-        if not wanted:
-            continue
-        low, high, left, most = rows[3, k], rows[4, k], rows[1, k] - rows[5, k], rows[1, k] + rows[5, k]
-        dx, dy, lever, floor = table[2, k], table[3, k], table[4, k], table[8, k]
-        along, across, share = min(max(rows[0, k], low), high), rows[1, k], f(1) / f(max(counts[k], 1))
-        scale = min(max(1 - along / lever * forwards, 0.7), 1.15)
-        shear = slope * lever / unit * scale * scale
-        xx, xy, yy = f(scale), f(shear * dx), f(scale + shear * dy)
-        least = f(1e9)
-        for _ in range(rounds):
-            u = table[0, k] + (along * dx - across * dy) / unit
-            v = table[1, k] + (along * dy + across * dx) / unit
-            inverse = unit / max(back[2, 0] * u + back[2, 1] * v + back[2, 2], 0.1)
-            at_x = f((back[0, 0] * u + back[0, 1] * v + back[0, 2]) * inverse + (w - 1) / 2)
-            at_y = f((back[1, 0] * u + back[1, 1] * v + back[1, 2]) * inverse + (h - 1) / 2)
-            total = squares = pull_along = pull_across = sum_along = sum_across = f(0)
-            for i in range(counts[k]):
-                x = min(max(at_x + xx * samples[k, i, 0] + xy * samples[k, i, 1], f(0)), right)
-                y = min(max(at_y + yy * samples[k, i, 1], f(0)), bottom)
-                column, row = np.int32(x), np.int32(y)
-                x, y, at = x - f(column), y - f(row), np.uint32(row * w + column)
-                below = np.uint32(at + w)
-                upper = f(flat[at]) + x * (f(flat[at + np.uint32(1)]) - f(flat[at]))
-                lower = f(flat[below]) + x * (f(flat[below + np.uint32(1)]) - f(flat[below]))
-                error = samples[k, i, 2] - upper - y * (lower - upper)
-                total, squares = total + error, squares + error * error
-                pull_along += error * samples[k, i, 3]
-                pull_across += error * samples[k, i, 4]
-                sum_along, sum_across = sum_along + samples[k, i, 3], sum_across + samples[k, i, 4]
-            forgiven = f(_BRIGHTNESS) * total * share
-            cost = (squares - forgiven * total) * share
-            if cost > least + floor:
-                break
-            least = cost
-            pull_along = (pull_along - forgiven * sum_along) * share
-            pull_across = (pull_across - forgiven * sum_across) * share
+    """Fill `table` with the Fit, and the last difference that was measured.
+
+    Each round measures the difference and takes one damped step, whose gain is predicted. A superpixel
+    stays `active` while that gain is worth another round.
+    """
+    f, n = np.float32, _SAMPLES
+    flat, columns = quads.reshape(-1), f(quads.shape[1])
+    right, bottom = columns - f(0.01), f(len(quads) - 0.01)
+    unit = f(max(len(quads), quads.shape[1]) + 1) / f(2)
+    count = 0
+    for j in range(len(samples)):
+        table[0, j], table[1, j] = min(max(guess.along[j], guess.low[j]), guess.high[j]), guess.across[j]
+        table[2, j], table[3, j], active[count] = UNTRIED, 1e9, j
+        count += guess.aside[j] > 0
+    for _ in range(rounds):
+        listed, count = count, 0
+        for j in range(listed):
+            k = active[j]
+            along, across, dx, dy = table[0, k], table[1, k], lines.dx[k], lines.dy[k]
+            scale = min(max(f(1) - along / lines.lever[k] * f(forwards), f(0.6)), f(1.15))
+            shear = f(slope) * lines.lever[k] / unit * scale * scale
+            u = lines.x[k] + (along * dx - across * dy) / unit
+            v = lines.y[k] + (along * dy + across * dx) / unit
+            inverse = unit / max(back[2, 0] * u + back[2, 1] * v + back[2, 2], f(0.1))
+            at_x = (back[0, 0] * u + back[0, 1] * v + back[0, 2]) * inverse + f(0.5) * columns
+            at_y = (back[1, 0] * u + back[1, 1] * v + back[1, 2]) * inverse + f(0.5) * f(len(quads))
+            mean = squares = pull_along = pull_across = f(0)
+            for i in range(n):
+                x = min(max(at_x + scale * samples[k, i] + shear * dx * samples[k, n + i], f(0)), right)
+                y = min(max(at_y + (scale + shear * dy) * samples[k, n + i], f(0)), bottom)
+                column, row = np.floor(x), np.floor(y)
+                quad = flat[np.uint32(np.int32(row * columns + column))]
+                upper, lower = f(np.uint8(quad)), f(np.uint8(quad >> 16))
+                upper += (x - column) * (f(np.uint8(quad >> 8)) - upper)
+                lower += (x - column) * (f(np.uint8(quad >> 24)) - lower)
+                error = (samples[k, 2 * n + i] - upper - (y - row) * (lower - upper)) * samples[k, 5 * n + i]
+                mean, squares = mean + error * samples[k, 5 * n + i], squares + error * error
+                pull_along += error * samples[k, 3 * n + i]
+                pull_across += error * samples[k, 4 * n + i]
+            cost, floor = squares - f(_BRIGHTNESS) * mean * mean, tensors[3, k]
+            if cost > table[3, k] + floor:
+                continue
             damping = f(0.25) * (floor + cost)
-            aa, ac, cc = table[5, k] + damping, table[6, k], table[7, k] + damping
-            aside = (aa * pull_across - ac * pull_along) / (aa * cc - ac * ac)
-            aside = min(max(across + aside, left), most) - across
-            ahead = min(max(along + (pull_along - ac * aside) / aa, low), high) - along
-            along, across = along + ahead, across + aside
-            cost -= ahead * (f(2) * (pull_along - ac * aside) - aa * ahead) + aside * (
-                f(2) * pull_across - cc * aside
+            aa, ac, cc = tensors[0, k] + damping, tensors[1, k], tensors[2, k] + damping
+            aside = across + (aa * pull_across - ac * pull_along) / (aa * cc - ac * ac)
+            aside = (
+                min(max(aside, guess.across[k] - guess.aside[k]), guess.across[k] + guess.aside[k]) - across
             )
-            rows[0, k], rows[1, k], rows[2, k] = along, across, f(1) + max(cost, f(0)) / floor
-            if least - cost < f(0.3) * floor:
-                break
+            ahead = min(max(along + (pull_along - ac * aside) / aa, guess.low[k]), guess.high[k]) - along
+            gain = ahead * (f(2) * (pull_along - ac * aside) - aa * ahead)
+            gain += aside * (f(2) * pull_across - cc * aside)
+            table[0, k], table[1, k] = along + ahead, across + aside
+            table[2, k], table[3, k] = f(1) + max(cost - gain, f(0)) / floor, cost
+            active[count] = k
+            count += gain > f(0.3) * floor

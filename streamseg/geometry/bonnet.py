@@ -9,8 +9,8 @@ import numpy as np
 _HIGHEST = 0.62
 """The outline is looked for below this share of the picture's height."""
 _COLUMNS = 40
-_MEMORY = 12
-"""Frames over which edges are averaged."""
+_MEMORY = 9
+"""Pictures over which edges are averaged. After the first look, only every second one is taken in."""
 _LOOKS = 8, 4
 """The outline is first looked for after this many frames, and then at this interval."""
 _CONTRAST, _STEADY = 8.0, 0.7
@@ -35,12 +35,14 @@ class Bonnet:
 
     def update(self, bgr: np.ndarray) -> None:
         """Take in a picture in which the ground has moved on by some pixels."""
+        self._frames += 1
+        if self._frames > _LOOKS[0] and self._frames % 2:
+            return
         h, w, _ = bgr.shape
         top = int(_HIGHEST * h)
         narrow = cv2.resize(bgr[top:], (4 * _COLUMNS, h - top))
         strip = cv2.resize(narrow, (_COLUMNS, h - top), interpolation=cv2.INTER_AREA).astype(np.float32)
         signs = np.clip((strip[2:] - strip[:-2]) / _CONTRAST, -1, 1)
-        self._frames += 1
         mean = self._mean = self._mean + (signs - self._mean) / min(self._frames, _MEMORY)
         if self._frames < _LOOKS[0] or self._frames % _LOOKS[1]:
             return

@@ -8,6 +8,7 @@ s = r / (1 + r * E[2]). The point's nearness r is the distance travelled over it
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -39,9 +40,11 @@ _SWERVE = 0.15
 """Radians by which a steady course may change in one frame."""
 _LOYALTY = 0.08
 """The share of all votes by which another course must beat a steady one."""
-_EFFORTS = [(12.0, 6)] * 4 + [(3.0, 10)]
-"""For each start, by how much the tolerance is at first widened, and the rounds in which it narrows."""
-_COURSES = np.array([[0.0, 0, 1], [1, 0, 0], [0, 0, 1], [0.7, 0, 0.7], [0, 1, 0], [-0.7, 0, 0.7]])
+_WIDE, _NARROW = (12.0, 6), (3.0, 10)
+"""Two efforts of a fit: by how much the tolerance is at first widened, and the rounds in which it narrows."""
+_FLAT = 2.0
+"""No new course is looked for while a turn alone errs by less than this many times the matches' noise."""
+_COURSES = (0, 0, 1), (1, 0, 0), (0, 0, 1), (0.7, 0, 0.7), (0, 1, 0), (-0.7, 0, 0.7)
 """Epipoles that are tried afresh, one in each frame."""
 
 
@@ -62,14 +65,19 @@ class Egomotion:
     """0..1: how constant the direction of travel has lately been."""
 
     @property
+    def forwards(self) -> float:
+        """-1..1: the part of the travel that is along the view."""
+        return float(self.epipole[2])
+
+    @cached_property
     def travel(self) -> float:
         """0..1: how surely the camera changes its place."""
         return _ramp(self.parallax, PARALLAX)
 
-    @property
+    @cached_property
     def driving(self) -> float:
         """0..1: how surely it travels along its view, forwards or backwards."""
-        return self.travel * _ramp(abs(self.epipole[2]), _AHEAD)
+        return self.travel * _ramp(abs(self.forwards), _AHEAD)
 
     @property
     def level(self) -> float:
@@ -83,7 +91,7 @@ class Egomotion:
 
     def centred(self, points: np.ndarray) -> np.ndarray:
         """(N, 2) working pixels as u."""
-        return _centred(points, self.shape)
+        return (points - ((self.shape[1] - 1) / 2, (self.shape[0] - 1) / 2)) / self.unit
 
 
 class EgomotionFilter:
@@ -105,36 +113,38 @@ class EgomotionFilter:
         )
         if np.count_nonzero(weights > 0.05) < _MIN_MATCHES:
             return None
-        unit, last = max(shape) / 2, self._state
-        table = np.empty((6, len(weights)), np.float32)
-        table[:2] = _centred(matches.points, shape).T
-        table[2:4] = table[:2] + matches.steps.T / unit
-        table[4] = weights / weights.sum()
-        noise = min(max(self._noise, _NOISE_RANGE[0]), _NOISE_RANGE[1]) / unit
-        table[5] = 1 / (_TOLERANCE * noise * (1 + np.hypot(*matches.steps.T) / _LONG_STEP))
-        share = 1 / (_INDEPENDENT * _TOLERANCE**2 * weights.sum())
-        lens_weight = _LENS_DOUBT**-2 + self._lens_weight
-        priors = np.array([self._steadiness * _SWERVE**-2, lens_weight]) * share
-        rows, system = np.empty((9, len(weights)), np.float32), np.empty((6, 8))
+        unit, last, total = max(shape) / 2, self._state, float(weights.sum())
+        table, rows = np.empty((6, len(weights)), np.float32), np.empty((9, len(weights)), np.float32)
+        tolerance = _TOLERANCE * min(max(self._noise, _NOISE_RANGE[0]), _NOISE_RANGE[1])
+        _tabulate(matches.points, matches.steps, weights / total, *shape, tolerance, table)
+        share = 1 / (_INDEPENDENT * _TOLERANCE**2 * total)
+        priors = self._steadiness * _SWERVE**-2 * share, (_LENS_DOUBT**-2 + self._lens_weight) * share
+        system, (*_, ex, ey, ez, lens) = np.empty((6, 8)), last.tolist()
 
         def fit(state: np.ndarray, widening: float, rounds: int, travel: bool = True) -> float:
             return _fit(table, last, priors, widening, rounds, travel, rows, system, state)
 
+        def attempt(start: list[float], effort: tuple[float, int]) -> tuple[float, np.ndarray]:
+            state = np.array([*start, lens])
+            lost, (x, y, z) = fit(state, *effort), state[3:6].tolist()
+            swerve = 2 - 2 * abs(x * ex + y * ey + z * ez)
+            return lost + _LOYALTY * self._steadiness * swerve / (swerve + _SWERVE**2), state
+
         (pan, tilt), (_, down), (across, _) = motion.camera.coefficients[:3].tolist()
-        turn = last.copy()
-        turn[:3] = -pan / unit, -tilt / unit, (across - down) / (2 * unit)
-        fit(turn, 16.0, 4, travel=False)
+        turned = np.array([-pan / unit, -tilt / unit, (across - down) / (2 * unit), ex, ey, ez, lens])
+        fit(turned, 16.0, 4, travel=False)
         unexplained = quantile(rows[8].astype(np.float64), weights, 0.5)
-        starts = np.array([last, turn, turn, turn, last])
-        starts[2, 3:6] = motion.parallax.epipole / math.hypot(*motion.parallax.epipole)
-        starts[3:, 3:6] = _COURSES[self._frames % len(_COURSES)]
-        # Traffic may hold the camera's field. The median step is a start that does not depend on that.
-        starts[4, :3] = *(-np.median(matches.steps, axis=0) / unit), 0.0
-        costs = np.array([fit(start, *effort) for start, effort in zip(starts, _EFFORTS, strict=True)])
-        swerves = 2 - 2 * np.abs(starts[:, 3:6] @ last[3:6])
-        state = starts[np.argmin(costs + _LOYALTY * self._steadiness * swerves / (swerves + _SWERVE**2))]
+        turn, course = turned[:3].tolist(), _COURSES[self._frames % len(_COURSES)]
+        attempts = [attempt(last[:6].tolist(), _WIDE)]
+        if unexplained * unit > _FLAT * motion.parallax.noise:
+            uncalibrated = (motion.parallax.epipole / math.hypot(*motion.parallax.epipole)).tolist()
+            attempts += [attempt([*turn, *start], _WIDE) for start in ((ex, ey, ez), uncalibrated, course)]
+            # Traffic may hold the camera's field. The median step is a start that does not depend on that.
+            median = np.partition(matches.steps, len(weights) // 2, axis=0)[len(weights) // 2] / -unit
+            attempts.append(attempt([*median, 0.0, *course], _NARROW))
+        state = min(attempts, key=lambda each: each[0])[1]
         fit(state, 1.0, 2)
-        if not (np.abs(state[:3]).max() < 1 and np.isfinite([*state, unexplained, system[5, 7]]).all()):
+        if not (np.abs(state[:3]).max() < 1 and math.isfinite(state.sum() + unexplained + system[5, 7])):
             self._steadiness = 0.0  # The fit ran away, as it can on a blurred frame.
             return None
         error = quantile(rows[8].astype(np.float64), weights, 0.5) * unit + 0.01
@@ -144,7 +154,7 @@ class EgomotionFilter:
         swerve = 2 - 2 * float(state[3:6] @ last[3:6])
         self._steadiness += (1 / (1 + swerve / _SWERVE**2) - self._steadiness) * 0.35
         self._state, self._frames = state, self._frames + 1
-        rotation = np.reshape(_rotation(state), (3, 3)).astype(np.float64)
+        rotation = np.array(_rotation(state)).reshape(3, 3)
         return Egomotion(shape, rotation, state[3:6], error, unexplained * unit / error, self._steadiness)
 
 
@@ -152,8 +162,27 @@ def _ramp(value: float, ends: tuple[float, float]) -> float:
     return min(max(float(value - ends[0]) / (ends[1] - ends[0]), 0.0), 1.0)
 
 
-def _centred(points: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    return (points - ((shape[1] - 1) / 2, (shape[0] - 1) / 2)) * (2 / max(shape))
+@kernel
+def _tabulate(
+    points: np.ndarray,
+    steps: np.ndarray,
+    weights: np.ndarray,
+    h: int,
+    w: int,
+    tolerance: float,
+    table: np.ndarray,
+) -> None:
+    """Fill the `table` of `_fit` from matches and a `tolerance` in working pixels."""
+    unit = max(h, w) / 2
+    for n in range(len(points)):
+        x, y, u, v = points[n, 0] - (w - 1) / 2, points[n, 1] - (h - 1) / 2, steps[n, 0], steps[n, 1]
+        table[0, n], table[1, n], table[2, n], table[3, n] = (
+            x / unit,
+            y / unit,
+            (x + u) / unit,
+            (y + v) / unit,
+        )
+        table[4, n], table[5, n] = weights[n], unit / (tolerance * (1 + np.sqrt(u * u + v * v) / _LONG_STEP))
 
 
 @kernel
@@ -173,7 +202,7 @@ def _rotation(state: np.ndarray) -> tuple[np.float32, ...]:
 def _fit(
     table: np.ndarray,
     last: np.ndarray,
-    priors: np.ndarray,
+    priors: tuple[float, float],
     widening: float,
     rounds: int,
     travel: bool,

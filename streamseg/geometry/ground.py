@@ -1,21 +1,21 @@
 """Which superpixels are ground: those that fit the previous frame where the ground plane puts them."""
 
-from dataclasses import dataclass, replace
+import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from ..motion.warping import pull
+from .._support.jit import kernel
 from ..superpixels.graph import Superpixels
-from .alignment import Fit
-from .depth import Depth, Steps
+from .alignment import Aligner, Fit, Guess
+from .depth import Depth
+from .egomotion import Egomotion
+from .lines import Lines, step_of
 from .neighbours import Neighbours
+from .steps import Steps
 
 _BAND = 0.8, 1.22
 """Camber, kerbs and slopes make the ground step between these shares of the plane's step."""
-_STALE = 3.0
-"""Frames of travel without a ground after which the last one is forgotten."""
 _LOST = 0.5
 """Working pixels between the free fit and the ground's, from which they are rivals."""
 _AS_GOOD = 0.3
@@ -34,53 +34,49 @@ _MEMORY = 0.6, 0.9
 """The least and the most of the earlier votes that are kept. More are, the slower the camera travels."""
 _COLOUR_VOTE = 0.6, 0.18
 """What having the ground's colours weighs for it, and lacking them against it."""
-_BINS = np.array([[3, 4, 5], [0, 2, 2], [19, 3, 3]], np.float32)
-"""The colour histogram's bins for L', a and b: their width, the bin of zero, and the last bin."""
+_BINS = 3.0, 4.0, 5.0
+"""The width of the colour histogram's bins in L', a and b. There are 20, 4 and 4."""
 
 
-@dataclass(frozen=True, eq=False)
-class Ground:
-    """A ground plane as K superpixels see it. Arrays are float32 (K,)."""
+class Ground(NamedTuple):
+    """A ground plane as K superpixels see it. All are float32 (K,)."""
 
-    plane: np.ndarray
-    """float64 (3,): see `GroundPlane`."""
     nearness: np.ndarray
     """The plane's nearness at each centre. It is negative above the horizon."""
     along: np.ndarray
     """The step that the plane makes there, or 0 above the horizon."""
-    fit: Fit
-    """The best fit near that step."""
+    misfit: np.ndarray
+    """That of the best fit near this step."""
     worse: np.ndarray
-    """0..2: the logarithm of that fit's misfit over the free fit's."""
+    """0..2: the logarithm of that misfit over the free fit's."""
+    fits: np.ndarray
+    """0..1: whether it fits about as well as the free fit."""
 
-    @classmethod
-    def test(cls, steps: Steps, plane: np.ndarray) -> "Ground":
-        """Align each superpixel as if it lay flat on or near `plane`."""
-        aligner, free = steps.aligner, steps.fit
-        across, down, centre = plane.tolist()
-        nearness = across * aligner.x + down * aligner.y + centre
-        along = aligner.along(np.maximum(nearness, 0))
-        margin = 2 * steps.noise + 0.05
-        low, high = _BAND[0] * along - margin, _BAND[1] * along + margin
-        guess = np.where((free.along > low - 0.5) & (free.along < high + 0.5), free.along, along)
-        fit = aligner.fit(
-            guess, 0.0, (low, high, steps.slack + _VEER * along), slope=down, where=nearness > 0
-        )
-        return cls(plane, nearness, along, fit, np.clip(np.log(fit.misfit / free.misfit), 0, 2))
 
-    def mended(self, steps: Steps) -> Steps:
-        """`steps`, with the ground's fit where that is about as good. The flow often loses a near road."""
-        lost = np.abs(self.fit.along - steps.fit.along) > _LOST
-        return replace(
-            steps, fit=steps.fit.or_better(self.fit, np.where(lost, np.float32(0.8), np.float32(1)))
-        )
+def lay_flat(
+    plane: np.ndarray, aligner: Aligner, lines: Lines, steps: Steps, egomotion: Egomotion
+) -> tuple[Ground, Fit]:
+    """Align each superpixel as if it lay on or near the `plane` of `GroundPlane`.
+
+    The Fit is that of `steps`, with the ground's where that is about as good: flow often loses a near road.
+    """
+    table = np.empty((7, len(lines.x)), np.float32)
+    _expect(plane, lines, steps.along, steps.slack, egomotion.forwards, egomotion.noise, table)
+    flat = aligner.fit(Guess(*table[2:]), slope=float(plane[1]))
+    worse = np.log(np.minimum(np.maximum(flat.misfit / steps.misfit, 1), math.e**2))
+    fit = Fit(steps.along.copy(), steps.across.copy(), steps.misfit.copy())
+    fit.take_better(flat, 1 - np.float32(0.2) * (np.abs(flat.along - fit.along) > _LOST))
+    return Ground(table[0], table[1], flat.misfit, worse, np.exp(worse * worse * -(_AS_GOOD**-2))), fit
 
 
 class Votes(NamedTuple):
-    """The weight of the evidence that each of K superpixels is ground, and that of all the evidence."""
+    """The evidence that each of K superpixels is ground. All are float32 (K,)."""
 
     ayes: np.ndarray
     weights: np.ndarray
+    """The weight of all the evidence, for and against."""
+    alike: np.ndarray
+    """0..1: the share of the ayes among all superpixels of its colour."""
 
     def belief(self, ground: Ground, neighbours: Neighbours) -> np.ndarray:
         """0..1: the share of the ayes among like neighbours."""
@@ -88,74 +84,109 @@ class Votes(NamedTuple):
         return (ground.nearness > 0) * ayes / (weights + 1e-3)
 
 
-class GroundMemory:
-    """The ground as it was last seen, moved with the picture while the camera waits or turns."""
-
-    def __init__(self) -> None:
-        self.mask: np.ndarray | None = None
-        """bool (h, w), or None. It is replaced, never changed."""
-        self._seen, self._since, self._travel = np.zeros((0, 0), np.uint8), np.eye(3), 0.0
-
-    def see(self, ground: np.ndarray, bonnet: np.ndarray | None) -> None:
-        """Take bool (h, w) `ground`, less the `bonnet`."""
-        self.mask = ground if bonnet is None else ground & ~bonnet
-        self._seen, self._since, self._travel = self.mask.view(np.uint8), np.eye(3), 0.0
-
-    def follow(self, homography: np.ndarray, travel: float) -> None:
-        """Move back by the 3x3 `homography` to the last picture. After some `travel`, it is another place."""
-        self._travel += travel
-        if self.mask is None or self._travel > _STALE:
-            self.mask = None
-        elif not np.allclose(homography, np.eye(3), rtol=0, atol=1e-9):
-            self._since = self._since @ homography
-            self.mask = pull(self._seen, self._since, cv2.BORDER_CONSTANT, cv2.INTER_NEAREST).view(bool)
-
-
-def vote(ground: Ground, steps: Steps, depth: Depth, superpixels: Superpixels, earlier: Votes) -> Votes:
+def vote(
+    superpixels: Superpixels,
+    plane: np.ndarray,
+    ground: Ground,
+    lines: Lines,
+    steps: Steps,
+    sharpness: np.ndarray,
+    depth: Depth,
+    noise: float,
+    inside: np.ndarray,
+    earlier: Votes,
+) -> Votes:
     """Add to the `earlier` votes by each superpixel's own fit, its pooled nearness and its colour."""
-    aligner, below = steps.aligner, ground.nearness > 0
+    slope = float(plane[1])
     # A fit speaks for the ground only if a step that is 30% off would not have fitted.
-    fits = np.exp(-((ground.worse / _AS_GOOD) ** 2))
-    telling = np.log1p(2 * aligner.sharpness * (np.minimum(0.3 * ground.along, 2) / ground.fit.misfit) ** 2)
-    ayes, noes = telling * fits, np.where(below, 2 * np.maximum(ground.worse - 0.1, 0), 0.3)
-
-    # Straight ahead, steps are too short for one superpixel and one frame to tell an obstacle from the road.
-    plane, noise = np.maximum(ground.nearness, 0), steps.noise / (aligner.lever + 10)
-    agrees = 1 / (1 + ((depth.nearness - plane) / (_DOUBT[0] * plane + _DOUBT[1] * noise)) ** 4)
-    weight = _NEARNESS_VOTE[0] + _NEARNESS_VOTE[1] * np.minimum(depth.weights, 0.5)
-    ayes = below * (ayes + 2 * _NEARNESS_VOTE[0] * agrees * plane**2 / (plane**2 + noise**2))
-    noes += weight * (1 - agrees) * (0.1 + 0.9 / (1 + ground.along**2))
-    # Compression and dirt on the windscreen make a faint road seem to stand still. Traffic has more contrast.
-    lags = np.clip((_BAND[0] * ground.along - steps.fit.along) / _LAG, 0, 1)
-    noes *= 1 - lags / (1 + (aligner.sharpness / _FAINT) ** 2)
-    skirt = _skirt(ground, depth, superpixels)
-    ayes, noes = ayes * (1 - skirt), noes + skirt * (ayes + weight)
-
-    alike = below * _share_by_colour(
-        superpixels.lab, below * (ayes + earlier.ayes), below * (ayes + noes + earlier.weights)
-    )
-    ayes, noes = ayes + _COLOUR_VOTE[0] * alike * fits, noes + _COLOUR_VOTE[1] * (1 - alike)
-    keep = min(max(1 - 5 * float(ground.plane[1]), _MEMORY[0]), _MEMORY[1])
-    return Votes(
-        keep * earlier.ayes * below + ayes * steps.inside,
-        keep * earlier.weights + (ayes + noes) * steps.inside,
-    )
+    telling = np.log1p(2 * sharpness * (np.minimum(0.3 * ground.along, 2) / ground.misfit) ** 2)
+    votes = Votes(telling * ground.fits, *np.empty((2, len(inside)), np.float32))
+    places = superpixels.labels, superpixels.centre, max(superpixels.labels.shape) / 2 / slope
+    _vote_by_motion(*places, ground, lines.lever, steps.along, sharpness, depth, noise, votes)
+    keep = min(max(1 - 5 * slope, _MEMORY[0]), _MEMORY[1])
+    _vote_by_colour(superpixels.lab, ground, inside, earlier, keep, np.zeros((2, 320)), votes)
+    return votes
 
 
-def _skirt(ground: Ground, depth: Depth, superpixels: Superpixels) -> np.ndarray:
-    """0..1: whether it is the base of what stands above it, and too low to differ from the ground.
+@kernel
+def _expect(
+    plane: np.ndarray,
+    lines: Lines,
+    free: np.ndarray,
+    slack: np.ndarray,
+    forwards: float,
+    noise: float,
+    table: np.ndarray,
+) -> None:
+    """Fill `table` with the plane's nearness and step, and then a Guess: the `free` step, if that is near."""
+    for k in range(len(free)):
+        nearness = plane[0] * lines.x[k] + plane[1] * lines.y[k] + plane[2]
+        along, margin = step_of(max(nearness, 0.0), lines.lever[k], forwards), 2 * noise + 0.05
+        low, high = _BAND[0] * along - margin, _BAND[1] * along + margin
+        table[0, k], table[1, k] = nearness, along
+        table[2, k], table[3, k] = free[k] if low - 0.5 < free[k] < high + 0.5 else along, 0
+        table[4, k], table[5, k], table[6, k] = low, high, (slack[k] + _VEER * along) * (nearness > 0)
 
-    It is if the thing's foot is further down, and its own nearness is closer to the thing's than the plane's.
+
+@kernel
+def _vote_by_motion(
+    labels: np.ndarray,
+    centres: np.ndarray,
+    rows: float,
+    ground: Ground,
+    lever: np.ndarray,
+    along: np.ndarray,
+    sharpness: np.ndarray,
+    depth: Depth,
+    noise: float,
+    votes: Votes,
+) -> None:
+    """Complete this frame's ayes, which start as those of the fit, and put its noes in `votes.weights`.
+
+    The plane's nearness grows by 1 in `rows` working pixels.
     """
-    plane, (x, y) = np.maximum(ground.nearness, 1e-6), superpixels.centre.T
-    rise = plane * (_SKIRT * max(superpixels.labels.shape) / 2 / float(ground.plane[1]))
-    above = superpixels.labels[np.maximum(y - rise, 0).astype(np.intp), x.astype(np.intp)]
-    thing, own = depth.nearness[above] / plane - 1, depth.nearness / plane - 1
-    return ((thing > 0.02) & (thing < _SKIRT)) * np.clip(3 * own / np.maximum(thing, 0.02) - 1, 0, 1)
+    for k in range(len(along)):
+        plane, own, below = max(ground.nearness[k], 1e-6), depth.nearness[k], ground.nearness[k] > 0
+        # Straight ahead, steps are too short for one fit to tell an obstacle from the road.
+        doubt = noise / (lever[k] + 10)
+        agrees = 1 / (1 + ((own - plane) / (_DOUBT[0] * plane + _DOUBT[1] * doubt)) ** 4)
+        weight = _NEARNESS_VOTE[0] + _NEARNESS_VOTE[1] * min(depth.weights[k], 0.5)
+        ayes = below * (votes.ayes[k] + 2 * _NEARNESS_VOTE[0] * agrees * plane**2 / (plane**2 + doubt**2))
+        noes = 2 * max(ground.worse[k] - 0.1, 0.0) if below else 0.3
+        noes += weight * (1 - agrees) * (0.1 + 0.9 / (1 + ground.along[k] ** 2))
+        # Compression and a dirty windscreen make a faint road seem to stand still. Traffic has more contrast.
+        lags = min(max((_BAND[0] * ground.along[k] - along[k]) / _LAG, 0.0), 1.0)
+        noes *= 1 - lags / (1 + (sharpness[k] / _FAINT) ** 2)
+        # A thing's base is too low to differ from the ground. It is the base if the foot of what stands
+        # above it is further down, and its own nearness is closer to that thing's than to the plane's.
+        above = labels[int(max(centres[k, 1] - _SKIRT * plane * rows, 0.0)), int(centres[k, 0])]
+        thing = depth.nearness[above] / plane - 1
+        base = min(max(3 * (own / plane - 1) / thing - 1, 0.0), 1.0) if 0.02 < thing < _SKIRT else 0.0
+        votes.ayes[k], votes.weights[k] = ayes * (1 - base), noes + base * (ayes + weight)
 
 
-def _share_by_colour(lab: np.ndarray, votes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """0..1: the share of the votes among all superpixels of each one's colour."""
-    light, a, b = np.clip(lab.T / _BINS[0, :, None] + _BINS[1, :, None], 0, _BINS[2, :, None]).astype(np.intp)
-    bins = 16 * light + 4 * a + b
-    return (np.bincount(bins, votes) / (np.bincount(bins, weights) + 3)).astype(np.float32)[bins]
+@kernel
+def _vote_by_colour(
+    lab: np.ndarray,
+    ground: Ground,
+    inside: np.ndarray,
+    earlier: Votes,
+    keep: float,
+    histogram: np.ndarray,
+    votes: Votes,
+) -> None:
+    """Add each colour's vote to this frame's ayes and noes, and the share `keep` of the `earlier` votes."""
+    for k in range(len(lab)):
+        a, b = min(max(lab[k, 1] / _BINS[1] + 2, 0.0), 3.0), min(max(lab[k, 2] / _BINS[2] + 2, 0.0), 3.0)
+        colour = 16 * int(min(lab[k, 0] / _BINS[0], 19.0)) + 4 * int(a) + int(b)
+        votes.alike[k] = colour
+        if ground.nearness[k] > 0:
+            histogram[0, colour] += votes.ayes[k] + earlier.ayes[k]
+            histogram[1, colour] += votes.ayes[k] + votes.weights[k] + earlier.weights[k]
+    for k in range(len(lab)):
+        colour, below = int(votes.alike[k]), ground.nearness[k] > 0
+        alike = below * histogram[0, colour] / (histogram[1, colour] + 3)
+        ayes = inside[k] * (votes.ayes[k] + _COLOUR_VOTE[0] * alike * ground.fits[k])
+        noes = inside[k] * (votes.weights[k] + _COLOUR_VOTE[1] * (1 - alike))
+        votes.ayes[k] = keep * earlier.ayes[k] * below + ayes
+        votes.weights[k], votes.alike[k] = keep * earlier.weights[k] + ayes + noes, alike

@@ -1,73 +1,58 @@
-"""Short-range exchange between touching superpixels of like colour."""
+"""Short-range exchange between touching superpixels that look alike and step alike."""
 
 import numpy as np
 
 from .._support.jit import kernel
 from ..superpixels.graph import Superpixels
+from .steps import Steps
 
 _COLOUR = 5.0
-"""The L'ab distance over which the exchange falls by a factor of e."""
+"""The L'ab distance at which the exchange has fallen to a quarter."""
+_APART = 0.2, 0.3
+"""It halves between two sure steps that differ by this share plus these working pixels."""
 
 
 class Neighbours:
-    """A superpixel graph whose edges conduct less where colours differ."""
+    """A superpixel graph whose edges conduct less at outlines."""
 
-    def __init__(self, superpixels: Superpixels) -> None:
+    def __init__(self, superpixels: Superpixels, steps: Steps) -> None:
         self._edges = superpixels.edges
-        self._conductance = np.empty(len(self._edges), np.float32)
-        side = float(np.sqrt(superpixels.labels.size / len(superpixels)))
-        _conduct(self._edges, superpixels.lab, superpixels.contact, side, self._conductance)
+        self._conductance = superpixels.contact * np.float32(
+            (len(superpixels) / superpixels.labels.size) ** 0.5
+        )
+        _conduct(self._edges, superpixels.lab, steps.along, steps.quality, self._conductance)
 
     def diffuse(self, sums: np.ndarray, weights: np.ndarray, sweeps: int) -> tuple[np.ndarray, np.ndarray]:
         """Spread (K,) weighted sums and their weights. Each sweep reaches about one superpixel further."""
-        both = np.empty((len(sums), 2), np.float32)
-        both[:, 0], both[:, 1] = sums, weights
-        _diffuse(self._edges, self._conductance, sweeps, both)
-        return both[:, 0], both[:, 1]
-
-    def best_rival(self, along: np.ndarray, across: np.ndarray, quality: np.ndarray) -> np.ndarray:
-        """int64 (K,): the neighbour of most `quality` among those that step otherwise, else oneself."""
-        rivals = np.arange(len(along))
-        _choose(self._edges, along, across, quality, np.zeros(len(along), np.float32), rivals)
-        return rivals
+        sums, weights = sums.copy(), weights.copy()
+        _diffuse(self._edges, self._conductance, sweeps, sums, weights)
+        return sums, weights
 
 
 @kernel
 def _conduct(
-    edges: np.ndarray, lab: np.ndarray, contact: np.ndarray, side: float, result: np.ndarray
+    edges: np.ndarray, lab: np.ndarray, along: np.ndarray, quality: np.ndarray, conductance: np.ndarray
 ) -> None:
+    """`conductance` starts as the length of each boundary, in sides of a superpixel."""
     f = np.float32
     for e in range(len(edges)):
         a, b = np.uint32(edges[e, 0]), np.uint32(edges[e, 1])
         squares = (lab[a, 0] - lab[b, 0]) ** 2 + (lab[a, 1] - lab[b, 1]) ** 2 + (lab[a, 2] - lab[b, 2]) ** 2
-        alike = f(1) / (f(1) + squares * f(_COLOUR**-2)) ** 2
-        result[e] = f(0.4) * min(contact[e] / f(side), f(1)) * alike
+        tolerance = (f(_APART[0]) * min(abs(along[a]), abs(along[b])) + f(_APART[1])) ** 2
+        apart = min(quality[a], quality[b]) * (along[a] - along[b]) ** 2
+        resistance = (f(1) + squares * f(_COLOUR**-2)) ** 2 * (tolerance + apart)
+        conductance[e] = f(0.4) * min(conductance[e], f(1)) * tolerance / resistance
 
 
 @kernel
-def _diffuse(edges: np.ndarray, conductance: np.ndarray, sweeps: int, values: np.ndarray) -> None:
+def _diffuse(
+    edges: np.ndarray, conductance: np.ndarray, sweeps: int, sums: np.ndarray, weights: np.ndarray
+) -> None:
     for sweep in range(sweeps):
         for i in range(len(edges)):
             e = np.uint32(len(edges) - 1 - i if sweep % 2 else i)
             a, b = np.uint32(edges[e, 0]), np.uint32(edges[e, 1])
-            for c in range(2):
-                flux = conductance[e] * (values[b, c] - values[a, c])
-                values[a, c] += flux
-                values[b, c] -= flux
-
-
-@kernel
-def _choose(
-    edges: np.ndarray,
-    along: np.ndarray,
-    across: np.ndarray,
-    quality: np.ndarray,
-    merits: np.ndarray,
-    rivals: np.ndarray,
-) -> None:
-    for e in range(len(edges)):
-        a, b = np.uint32(edges[e, 0]), np.uint32(edges[e, 1])
-        apart = min(abs(along[a] - along[b]) + abs(across[a] - across[b]) - np.float32(1), np.float32(3))
-        for own, other in ((a, b), (b, a)):
-            if apart * quality[other] > merits[own]:
-                merits[own], rivals[own] = apart * quality[other], other
+            sum_a, sum_b, weight_a, weight_b = sums[a], sums[b], weights[a], weights[b]
+            flux, weight_flux = conductance[e] * (sum_b - sum_a), conductance[e] * (weight_b - weight_a)
+            sums[a], sums[b] = sum_a + flux, sum_b - flux
+            weights[a], weights[b] = weight_a + weight_flux, weight_b - weight_flux

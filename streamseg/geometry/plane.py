@@ -1,11 +1,14 @@
 """The ground plane, over which nearness is linear in the picture: r = n . (x, y, 1)."""
 
+import math
+
 import numpy as np
 
 from .._support.jit import kernel
 from .camera import solve
-from .depth import Steps
 from .egomotion import Egomotion
+from .lines import Lines
+from .steps import Steps
 
 _PAIRS = np.random.default_rng(0).random((24, 2))
 """Fixed draws for the consensus search, so that the same input gives the same fit."""
@@ -52,7 +55,7 @@ class GroundPlane:
         """
         return self._bend if self._bend > _CAMBER else 0.0
 
-    def update(self, steps: Steps, egomotion: Egomotion, speed_up: float) -> np.ndarray | None:
+    def update(self, lines: Lines, steps: Steps, egomotion: Egomotion, speed_up: float) -> np.ndarray | None:
         """float64 (3,) n, or None if no ground is seen.
 
         `speed_up` is the distance travelled over that of the last update.
@@ -61,13 +64,10 @@ class GroundPlane:
         steady = egomotion.parallax > _STEADY[0] and egomotion.steadiness > _STEADY[1]
         if not (self._belief > 0 or steady or abs(epipole[2]) > 0.5):
             return None
-        x, y, lever = steps.aligner.x, steps.aligner.y, steps.aligner.lever
-        weights = (
-            steps.quality * _in_lane(x, y, epipole) / (1 + (steps.fit.across / (steps.slack + 0.3)) ** 2)
-        )
-        table = np.array([x, y, steps.nearness, lever, weights]).compress(weights > 0.01, axis=1)
-        total = (table[4] * (table[2] * table[3] > 2 * _TOLERANCE[1])).cumsum()
-        if (self._plane[1] * y.max() + self._plane[2]) * speed_up > _FASTEST:
+        table = np.empty((6, len(lines.x)), np.float32)
+        table = table[:, : _list_voters(lines, steps, epipole, table)].copy()
+        total, bottom = table[5], egomotion.shape[0] / max(egomotion.shape)
+        if (self._plane[1] * bottom + self._plane[2]) * speed_up > _FASTEST:
             self._belief = 0.0
         expected = self._plane * speed_up if self._belief > 0 else np.zeros(3)
         self._plane = expected.copy()
@@ -85,23 +85,40 @@ class GroundPlane:
         return self._plane
 
 
+@kernel
+def _list_voters(lines: Lines, steps: Steps, epipole: np.ndarray, table: np.ndarray) -> int:
+    """List and count the superpixels that may be ground: low in the picture, along the course, on their line.
+
+    `table` gets rows x, y, nearness, lever, weight, and the running sum of the weights of what plainly steps.
+    """
+    sign, count, total = math.copysign(1.0, epipole[2]), 0, 0.0
+    for k in range(len(lines.x)):
+        x, y = lines.x[k], lines.y[k]
+        below = max(sign * (epipole[2] * y - epipole[1]), 0.0) ** 2
+        in_lane = below / (below + ((epipole[2] * x - epipole[0]) / _LANE) ** 2 + 1e-3)
+        if abs(epipole[2]) < 0.5:
+            in_lane = min(max(3 * y + 0.5, 0.0), 1.0)
+        weight = steps.quality[k] * in_lane / (1 + (steps.across[k] / (steps.slack[k] + 0.3)) ** 2)
+        if weight > 0.01:
+            total += weight * (steps.nearness[k] * lines.lever[k] > 2 * _TOLERANCE[1])
+            table[0, count], table[1, count], table[2, count] = x, y, steps.nearness[k]
+            table[3, count], table[4, count], table[5, count] = lines.lever[k], weight, total
+            count += 1
+    return count
+
+
+@kernel
 def _droop(table: np.ndarray, plane: np.ndarray) -> float:
     """By what share of the plane's nearness the ground falls short of it, per unit of |u|^2."""
-    x, y, nearness, lever, weights = table
-    ground = plane[0] * x + plane[1] * y + plane[2]
-    excess, squares = nearness / np.maximum(ground, 1e-6) - 1, x * x + y * y
-    weights = weights * (ground * lever > 1) / (1 + (excess / 0.15) ** 2) ** 2
-    squares = squares - weights @ squares / (weights.sum() + 1e-6)
-    return float(-(weights * squares) @ excess / (weights @ squares**2 + 0.2))
-
-
-def _in_lane(x: np.ndarray, y: np.ndarray, epipole: np.ndarray) -> np.ndarray:
-    """0..1: high where the ground is to be expected, which is low in the picture and along the course."""
-    ex, ey, ahead = (epipole * np.copysign(1, epipole[2])).tolist()
-    if ahead < 0.5:
-        return np.clip(3 * y + 0.5, 0, 1)
-    below = np.maximum(ahead * y - ey, 0) ** 2
-    return below / (below + ((ahead * x - ex) / _LANE) ** 2 + 1e-3)
+    total, sum_squares, sum_fourths, sum_excess, sum_both = 1e-6, 0.0, 0.0, 0.0, 0.0
+    for i in range(table.shape[1]):
+        ground = plane[0] * table[0, i] + plane[1] * table[1, i] + plane[2]
+        excess, square = table[2, i] / max(ground, 1e-6) - 1, table[0, i] ** 2 + table[1, i] ** 2
+        weight = table[4, i] * (ground * table[3, i] > 1) / (1 + (excess / 0.15) ** 2) ** 2
+        total, sum_squares = total + weight, sum_squares + weight * square
+        sum_fourths += weight * square * square
+        sum_excess, sum_both = sum_excess + weight * excess, sum_both + weight * excess * square
+    return (sum_squares * sum_excess / total - sum_both) / (sum_fourths - sum_squares**2 / total + 0.2)
 
 
 @kernel
@@ -115,7 +132,7 @@ def _fit_plane(
 ) -> float:
     """Refine in `best` the plane with most votes. Return them, or 0 if the voters stand upright.
 
-    `table` has rows x, y, nearness, pixels of step per unit of nearness, and weight.
+    `table` is that of `_list_voters`.
     """
     most = _LOYALTY * _votes(table, expected[0], expected[1], expected[2])
     loyal = expected[1] > 0

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from ..motion.matches import read_at
 from ..superpixels.graph import Superpixels
 from .egomotion import Egomotion
 
+_Values = TypeVar("_Values", float, np.ndarray)
 LONGEST_TIME = 120.0
 """Seconds. What is further off than this counts as not approaching."""
 
@@ -41,7 +43,12 @@ class Closing:
         """(N,): the rates of the superpixels at (N, 2) working pixels."""
         return self._unbent(self.rates[read_at(self.superpixels.labels, points)], *points.T)
 
-    def _unbent(self, rates: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def of_ground(self, x: float, y: float) -> float:
+        """The ground's rate at a working pixel. NaN above the horizon, and without a ground."""
+        rate = self.plane[0] * x + self.plane[1] * y + self.plane[2]
+        return float(self._unbent(rate, x, y)) if rate * self.plane[1] > 0 else math.nan
+
+    def _unbent(self, rates: _Values, x: _Values, y: _Values) -> _Values:
         if not self.barrel:
             return rates
         h, w = self.superpixels.labels.shape

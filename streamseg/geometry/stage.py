@@ -5,20 +5,24 @@ import math
 import cv2
 import numpy as np
 
-from .._support.quantile import quantile
+from .._support.jit import kernel
 from ..frames.picture import Picture
 from ..motion.matches import read_at
 from ..superpixels.graph import Superpixels
 from .alignment import Aligner
 from .bonnet import Bonnet
-from .depth import Depth, Steps
+from .columns import column_cues
+from .depth import Depth, pool, speed_up
 from .egomotion import Egomotion, EgomotionFilter
 from .estimator import Motion
-from .ground import Ground, GroundMemory, Votes, vote
+from .ground import Votes, lay_flat, vote
+from .ground_memory import GroundMemory
+from .lines import split_steps
 from .neighbours import Neighbours
 from .plane import GroundPlane
 from .result import Closing, Geometry
-from .rigidity import rigidity_cues
+from .rigidity import height, line_cues
+from .steps import Steps, find_steps
 
 _IS_GROUND = 0.27
 """The belief from which a superpixel is ground."""
@@ -35,7 +39,9 @@ class GeometryEstimator:
         self._egomotion = EgomotionFilter()
         self._plane = GroundPlane()
         self._history: tuple[np.ndarray, np.ndarray] | None = None
-        """The last labels, and their Depth and Votes as four rows."""
+        """The last labels, and rows of their Depth, their Votes and the nearness of their Steps."""
+        self._blurred: tuple[np.ndarray, np.ndarray] | None = None
+        """The last picture that was aligned, and its blurred grey."""
         self._memory = GroundMemory()
         self.bonnet = Bonnet()
 
@@ -52,66 +58,88 @@ class GeometryEstimator:
             rate = math.nan if egomotion is None else 0.0
             self._memory.follow(motion.homography, 0.0)
             return Geometry(egomotion=egomotion, ground=self._memory.mask, closing=rate)
+        return self._travel(picture, superpixels, step, motion, egomotion)
 
-        depth, votes, inside = self._look_back(superpixels, step, motion)
-        barrel = self._plane.barrel
-        previous = cv2.cvtColor(motion.previous, cv2.COLOR_BGR2GRAY)
-        aligner, neighbours = (
-            Aligner(superpixels, picture.grey, previous, egomotion, barrel),
-            Neighbours(superpixels),
-        )
-        steps = Steps.measure(aligner, neighbours, step, inside, egomotion.noise)
-        speed_up = _speed_up(steps, depth.nearness)
+    def _travel(
+        self,
+        picture: Picture,
+        superpixels: Superpixels,
+        step: np.ndarray,
+        motion: Motion,
+        egomotion: Egomotion,
+    ) -> Geometry:
+        depth, votes, nearness, inside = self._look_back(superpixels, step, motion)
+        barrel, centres = self._plane.barrel, superpixels.centre
+        lines = split_steps(egomotion, centres, step, barrel)
+        aligner = Aligner(superpixels, *self._blur(picture, motion), egomotion, lines)
+        expected = nearness * lines.lever if egomotion.driving > 0.5 else None
+        fit = find_steps(aligner, lines, superpixels.edges, expected)
+        steps = Steps.of(fit, aligner, lines, inside, egomotion)
+        faster = speed_up(lines, steps, depth)
 
-        plane = self._plane.update(steps, egomotion, speed_up)
-        ground = None if plane is None else Ground.test(steps, plane)
-        steps = steps if ground is None else ground.mended(steps)
-        depth, belief = steps.pooled(neighbours, depth, speed_up), np.zeros(len(step), np.float32)
-        if ground is not None:
-            votes = vote(ground, steps, depth, superpixels, votes)
-            belief = votes.belief(ground, neighbours)
+        ground = None
+        if (plane := self._plane.update(lines, steps, egomotion, faster)) is not None:
+            ground, fit = lay_flat(plane, aligner, lines, steps, egomotion)
+            steps = Steps.of(fit, aligner, lines, inside, egomotion)
+        neighbours = Neighbours(superpixels, steps)
+        depth = pool(lines, steps, neighbours, depth, faster, egomotion.forwards)
+        cues = line_cues(centres, step, motion, egomotion, lines, steps, ground)
+
+        if plane is None or ground is None:
+            self._memory.follow(motion.homography, egomotion.travel)
+        else:
+            sharpness, noise = aligner.sharpness[0], egomotion.noise
+            votes = vote(superpixels, plane, ground, lines, steps, sharpness, depth, noise, inside, votes)
+            belief = cues["ground"] = votes.belief(ground, neighbours)
             if egomotion.driving and ground.along.max() > _STREAMS:
                 self.bonnet.update(picture.bgr)
             self._memory.see(superpixels.paint(belief) > _IS_GROUND, self.bonnet.mask)
-        else:
-            self._memory.follow(motion.homography, egomotion.travel)
-        self._history = superpixels.labels, np.array([*depth, *votes])
+            # Upright things fill columns only if the camera is about level.
+            if upright := egomotion.driving * egomotion.level:
+                cues["height"] = upright * height(depth.nearness, ground)
+                cues["floating"], cues["surrounded"], cues["sunken"] = upright * column_cues(
+                    superpixels, plane, ground, belief, votes.alike, depth, lines.lever, cues["behind"]
+                )
+        self._history = superpixels.labels, np.array([*depth, *votes, steps.nearness])
 
-        per_second = float(egomotion.epipole[2]) / motion.dt
-        rates = np.where(depth.weights > _KNOWN, steps.sharpened(depth) * per_second, np.nan)
+        per_second = egomotion.forwards / motion.dt
+        rates = np.where(depth.weights > _KNOWN, depth.sharp * per_second, np.nan)
         if self.bonnet.mask is not None:
-            rates[read_at(self.bonnet.mask, superpixels.centre)] = 0
-        return Geometry(
-            rigidity_cues(superpixels, step, motion, egomotion, steps, depth.nearness, ground, belief),
-            egomotion,
-            _heading(picture, egomotion),
-            self._memory.mask,
-            Closing(superpixels, rates, _in_pixels(plane, egomotion, per_second), barrel),
+            rates[read_at(self.bonnet.mask, centres)] = 0
+        closing = Closing(superpixels, rates, _in_pixels(plane, egomotion, per_second), barrel)
+        return Geometry(cues, egomotion, _heading(picture, egomotion), self._memory.mask, closing)
+
+    def _blur(self, picture: Picture, motion: Motion) -> tuple[np.ndarray, np.ndarray]:
+        """This picture and the previous one, grey and slightly blurred."""
+        last, self._blurred = self._blurred, (picture.bgr, cv2.GaussianBlur(picture.grey, (3, 3), 0))
+        if last is not None and last[0] is motion.previous:
+            return self._blurred[1], last[1]
+        return self._blurred[1], cv2.GaussianBlur(
+            cv2.cvtColor(motion.previous, cv2.COLOR_BGR2GRAY), (3, 3), 0
         )
 
     def _look_back(
         self, superpixels: Superpixels, step: np.ndarray, motion: Motion
-    ) -> tuple[Depth, Votes, np.ndarray]:
+    ) -> tuple[Depth, Votes, np.ndarray, np.ndarray]:
         """The history where each superpixel was, and whether that was in view and it is watched."""
-        origins = superpixels.centre + step
-        last = np.array(superpixels.labels.shape[::-1], np.float32) - 2
-        clipped = np.minimum(np.maximum(origins, 1), last)
-        inside = (origins[:, 0] == clipped[:, 0]) & (origins[:, 1] == clipped[:, 1])
+        rows, inside = np.empty((7, len(step)), np.float32), np.empty(len(step), bool)
+        labels, history = self._history or (superpixels.labels, np.zeros_like(rows))
+        _fetch(labels, history, superpixels.centre + step, rows, inside)
         if motion.watched is not None:
             inside &= read_at(motion.watched, superpixels.centre)
-        rows = np.zeros((4, len(step)), np.float32)
-        if self._history is not None:
-            rows = self._history[1].take(read_at(self._history[0], clipped + 0.5), axis=1)
-        return Depth(*rows[:2]), Votes(*rows[2:]), inside
+        return Depth(*rows[:3]), Votes(*rows[3:6]), rows[6], inside
 
 
-def _speed_up(steps: Steps, before: np.ndarray) -> float:
-    """The distance travelled over the last frame's, from how nearness has changed."""
-    weights = steps.quality * ((steps.fit.along > 0.5) & (before * steps.aligner.lever > 0.3))
-    if weights.sum() < 3:
-        return 1.0
-    ratios = steps.fit.along / (steps.aligner.lever * np.maximum(before, 1e-6))
-    return quantile(ratios.astype(np.float64), weights.astype(np.float64), 0.5)
+@kernel
+def _fetch(
+    labels: np.ndarray, history: np.ndarray, origins: np.ndarray, rows: np.ndarray, inside: np.ndarray
+) -> None:
+    h, w = labels.shape
+    for k in range(len(origins)):
+        x, y = min(max(origins[k, 0], 1), w - 2), min(max(origins[k, 1], 1), h - 2)
+        inside[k], j = x == origins[k, 0] and y == origins[k, 1], labels[int(y + 0.5), int(x + 0.5)]
+        for row in range(len(rows)):
+            rows[row, k] = history[row, j]
 
 
 def _heading(picture: Picture, egomotion: Egomotion) -> tuple[float, float] | None:

@@ -133,7 +133,6 @@ def test_a_camera_that_only_pans_has_no_ground_no_heading_and_closes_on_nothing(
     ("block", "cue"),
     [
         (Block((-3.5, 26), velocity=(0, -8)), "floating"),
-        (Block((-3.5, 26), velocity=(0, -8)), "clearance"),
         (Block((2, 8), velocity=(0, 7)), "behind"),
         (Block((2, 8), velocity=(0, 7)), "sunken"),
         (Block((-3, 12), WALKER, (1.5, 0), "suit"), "across"),
