@@ -13,7 +13,8 @@ from speed_setup import Row, Setup, figure, load
 from streamseg.evaluation.measures import jaccard
 from streamseg.foreground.energy.mixtures import Mixture
 from streamseg.frames.picture import Picture
-from streamseg.superpixels.slic import slic, weighted_lab
+from streamseg.superpixels.lab import weighted_lab
+from streamseg.superpixels.slic import slic
 
 _COMPONENTS = 5
 _COLOURS = 2000

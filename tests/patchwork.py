@@ -5,7 +5,8 @@ import numpy as np
 from skimage import data
 
 from streamseg.superpixels.graph import Superpixels
-from streamseg.superpixels.slic import slic, weighted_lab
+from streamseg.superpixels.lab import weighted_lab
+from streamseg.superpixels.slic import slic
 
 
 def photograph(height, width, name="astronaut"):

@@ -5,7 +5,8 @@ import numpy as np
 from ..config import Config
 from ..frames.picture import Picture
 from ..superpixels.graph import Superpixels
-from ..superpixels.slic import slic, weighted_lab
+from ..superpixels.lab import weighted_lab
+from ..superpixels.slic import slic
 from .hoof import similarity
 
 _SLIC_ITERATIONS = 10

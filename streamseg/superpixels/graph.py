@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from .._support.jit import kernel
+from .._support.lanes import add_values
 
 _MAX_NEIGHBOURS = 24
 """SLIC keeps a superpixel near its grid cell, so only the 5x5 cells around it can touch it in practice."""
@@ -33,16 +34,13 @@ class Superpixels:
     @classmethod
     def from_labels(cls, labels: np.ndarray, count: int, lab: np.ndarray, bgr: np.ndarray) -> "Superpixels":
         """Measure `labels`, which must use all of 0..count-1, on (3, h, w) `lab` and (h, w, 3) `bgr`."""
-        sums = np.zeros((count, 6), np.float32)
-        _sum_statistics(labels, lab, sums)
-        means = sums[:, 1:] / sums[:, :1]
-        others = np.full((count, _MAX_NEIGHBOURS), -1, np.int32)
-        contacts = np.zeros((count, _MAX_NEIGHBOURS), np.float32)
-        edges = np.empty((count * _MAX_NEIGHBOURS, 2), np.int32)
-        found = _find_contacts(labels, others, contacts, edges)
-        centre, mean_lab = means[:, :2].copy(), means[:, 2:].copy()
-        contact = contacts.reshape(-1)[:found].copy()
-        return cls(labels, sums[:, 0].copy(), centre, mean_lab, bgr, edges[:found].copy(), contact)
+        size, centre, mean_lab = (np.empty((count, *columns), np.float32) for columns in ((), (2,), (3,)))
+        _measure(labels, lab, np.zeros((count, 8), np.float32), size, centre, mean_lab)
+        room = count * _MAX_NEIGHBOURS
+        edges, contact = np.empty((room, 2), np.int32), np.empty(room, np.float32)
+        tallies = np.zeros((count, _MAX_NEIGHBOURS, 2), np.int32)
+        found = _find_contacts(labels, np.empty(labels.shape[1], np.uint32), tallies, edges, contact)
+        return cls(labels, size, centre, mean_lab, bgr, edges[:found].copy(), contact[:found].copy())
 
     def __len__(self) -> int:
         return len(self.size)
@@ -62,9 +60,9 @@ class Superpixels:
     def sample(self, image: np.ndarray) -> np.ndarray:
         """As `mean`, for a smooth float32 image, from a quarter of the pixels and the one at the centre."""
         pixels = image.reshape(*self.labels.shape, -1)
-        sums = np.empty((len(self), pixels.shape[2] + 1), np.float32)
-        _sample(self.labels, self.centre, pixels, sums)
-        return (sums[:, :-1] / sums[:, -1:]).reshape(len(self), *image.shape[2:])
+        means = np.empty((len(self), pixels.shape[2]), np.float32)
+        _sample(self.labels, self.centre, pixels, np.empty((len(self), 4), np.float32), means)
+        return means.reshape(len(self), *image.shape[2:])
 
     def texture(self, grey: np.ndarray) -> np.ndarray:
         """float32 (K,): the mean of |dI/dx| + |dI/dy| in grey levels, from a quarter of the pixels."""
@@ -87,15 +85,30 @@ def look_up(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _sum_statistics(labels: np.ndarray, lab: np.ndarray, sums: np.ndarray) -> None:
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            k = np.uint32(labels[y, x])
-            sums[k, 0] += np.float32(1)
-            sums[k, 1] += np.float32(x)
-            sums[k, 2] += np.float32(y)
-            for c in range(3):
-                sums[k, 3 + c] += lab[c, y, x]
+def _measure(
+    labels: np.ndarray,
+    lab: np.ndarray,
+    sums: np.ndarray,
+    size: np.ndarray,
+    centre: np.ndarray,
+    means: np.ndarray,
+) -> None:
+    """Rows are visited four at a time, as each sum must wait for the last one to the same superpixel."""
+    h, w = labels.shape
+    owners, planes, quarter = labels.reshape(-1), lab.reshape(3, -1), (h + 3) // 4
+    for first in range(quarter):
+        for x in range(w):
+            for part in range(4):
+                y = first + part * quarter
+                if y < h:
+                    i = np.uint64(y * w + x)
+                    at = 8 * np.int64(owners[i])
+                    add_values(sums, at, planes[0, i], planes[1, i], planes[2, i], 1)
+                    add_values(sums, at + 4, x, y, 0, 0)
+    for k in range(len(sums)):
+        size[k], centre[k, 0], centre[k, 1] = sums[k, 3], sums[k, 4] / sums[k, 3], sums[k, 5] / sums[k, 3]
+        for c in range(3):
+            means[k, c] = sums[k, c] / sums[k, 3]
 
 
 @kernel
@@ -122,57 +135,61 @@ def _paint(labels: np.ndarray, values: np.ndarray, image: np.ndarray) -> None:
 
 
 @kernel
-def _sample(labels: np.ndarray, centres: np.ndarray, pixels: np.ndarray, sums: np.ndarray) -> None:
+def _sample(
+    labels: np.ndarray, centres: np.ndarray, pixels: np.ndarray, sums: np.ndarray, means: np.ndarray
+) -> None:
+    """Channels are summed two at a time."""
     h, w, channels = pixels.shape
-    for i in range(len(sums)):
-        y, x = min(int(centres[i, 1] + 0.5), h - 1), min(int(centres[i, 0] + 0.5), w - 1)
-        for c in range(channels):
-            sums[i, c] = np.float32(0.01) * pixels[y, x, c]
-        sums[i, channels] = 0.01
-    for y in range(0, h, 2):
-        for x in range(0, w, 2):
-            k = np.uint32(labels[y, x])
-            sums[k, 0] += pixels[y, x, 0]
-            for c in range(1, channels):
-                sums[k, c] += pixels[y, x, c]
-            sums[k, channels] += np.float32(1)
+    owners, values, slight = labels.reshape(-1), pixels.reshape(-1, channels), np.float32(0.01)
+    for a in range(0, channels, 2):
+        b = min(a + 1, channels - 1)
+        for k in range(len(sums)):
+            y, x = min(int(centres[k, 1] + 0.5), h - 1), min(int(centres[k, 0] + 0.5), w - 1)
+            sums[k, 0], sums[k, 1] = slight * pixels[y, x, a], slight * pixels[y, x, b]
+            sums[k, 2], sums[k, 3] = slight, 0
+        for y in range(0, h, 2):
+            for x in range(0, w, 2):
+                i = np.uint64(y * w + x)
+                add_values(sums, 4 * np.int64(owners[i]), values[i, a], values[i, b], 1, 0)
+        for k in range(len(sums)):
+            means[k, a], means[k, b] = sums[k, 0] / sums[k, 2], sums[k, 1] / sums[k, 2]
 
 
 @kernel
-def _find_contacts(labels: np.ndarray, others: np.ndarray, contacts: np.ndarray, edges: np.ndarray) -> int:
-    """Count touching pixel pairs, then pack the pairs into `edges` and the start of `contacts`."""
-    h, w = labels.shape
-    pairs, starts = np.empty((3, w + 1), np.int32), np.empty(w + 1, np.int32)
+def _find_contacts(
+    labels: np.ndarray, places: np.ndarray, tallies: np.ndarray, edges: np.ndarray, contact: np.ndarray
+) -> int:
+    """Fill `edges` and `contact`, and count them.
+
+    `tallies` is a hash table for each lower label, of how much higher the other is and of their contact.
+    The labels beside a superpixel's, and those in the row of cells below, seldom share a slot. Boundaries
+    are unpredictable, so their `places` in a row are first listed without branching.
+    """
+    (h, w), flat = labels.shape, labels.reshape(-1)
     for y in range(h):
-        # Boundaries are unpredictable, so list the runs of a row and the one below without branching.
-        row, below, runs = labels[y], labels[min(y + 1, h - 1)], 1
-        starts[0] = 0
-        for x in range(1, w):
-            starts[np.uint32(runs)] = x
-            runs += (row[x] != row[x - 1]) | (below[x] != below[x - 1])
-        starts[runs] = w
-        for direction in range(2):
-            listed = 0
-            for run in range(runs):
-                start, end = np.uint32(starts[run]), np.uint32(starts[run + 1])
-                own, other = row[start], below[start] if direction else row[np.uint32(min(end, w - 1))]
-                at = np.uint32(listed)
-                pairs[0, at], pairs[1, at] = min(own, other), max(own, other)
-                pairs[2, at] = end - start if direction else 1
-                listed += own != other
+        for down in range(2 if y < h - 1 else 1):
+            row, others = flat[y * w :], flat[y * w + (w if down else 1) :]
+            listed = np.uint64(0)
+            for x in range(w - 1 + down):
+                places[listed] = x
+                listed += np.uint64(row[x] != others[x])
             for i in range(listed):
-                low, high = np.uint32(pairs[0, i]), pairs[1, i]
-                for slot in range(others.shape[1]):
-                    if others[low, slot] == high or others[low, slot] < 0:
-                        others[low, slot] = high
-                        contacts[low, slot] += np.float32(pairs[2, i])
+                own, other = row[places[i]], others[places[i]]
+                low, apart = np.uint32(min(own, other)), np.uint32(abs(own - other))
+                slot = np.uint32(apart if apart < 4 else 4 + (apart & 15))
+                for _ in range(_MAX_NEIGHBOURS):
+                    if tallies[low, slot, 0] * (tallies[low, slot, 0] - apart) == 0:
+                        tallies[low, slot, 0] = apart
+                        tallies[low, slot, 1] += 1
                         break
-    packed = contacts.reshape(-1)
-    found = 0
-    for k in range(others.shape[0]):
-        for slot in range(others.shape[1]):
-            if others[k, slot] < 0:
-                break
-            edges[found, 0], edges[found, 1], packed[found] = k, others[k, slot], contacts[k, slot]
-            found += 1
-    return found
+                    slot = np.uint32((slot + 1) % _MAX_NEIGHBOURS)
+    found = np.uint64(0)
+    for k in range(len(tallies)):
+        for entry in range(_MAX_NEIGHBOURS):
+            edges[found, 0], edges[found, 1], contact[found] = (
+                k,
+                k + tallies[k, entry, 0],
+                tallies[k, entry, 1],
+            )
+            found += np.uint64(tallies[k, entry, 0] > 0)
+    return int(found)

@@ -1,16 +1,11 @@
 """SLIC (Achanta et al. 2012) in weighted L'ab, arranged so that the pixel loops vectorise."""
 
-import cv2
+import functools
+
 import numpy as np
 
 from .._support.jit import kernel
-
-
-def weighted_lab(bgr: np.ndarray, lightness_weight: float) -> np.ndarray:
-    """Eq. 1 of the clustering paper: float32 (3, h, w) planes m * L, a, b, with L in 0..100."""
-    lab = np.empty((3, *bgr.shape[:2]), np.float32)
-    _split_lab(cv2.cvtColor(bgr, cv2.COLOR_BGR2Lab), np.float32(lightness_weight * 100 / 255), lab)
-    return lab
+from .._support.lanes import LANES, add_values, fill_lanes
 
 
 def slic(lab: np.ndarray, count: int, compactness: float, iterations: int) -> tuple[np.ndarray, int]:
@@ -23,32 +18,32 @@ def slic(lab: np.ndarray, count: int, compactness: float, iterations: int) -> tu
     _, h, w = lab.shape
     step = max((h * w / count) ** 0.5, 2.0)
     rows, columns = max(1, round(h / step)), max(1, round(w / step))
-    cell_y = (np.arange(h) * rows // h).astype(np.int32)
-    cell_x = (np.arange(w) * columns // w).astype(np.int32)
-    labels = cell_y[:, None] * np.int32(columns) + cell_x
-    centres = np.zeros((rows * columns, 6), np.float32)
     span = 2 if iterations <= 2 else 3
-    first_y = ((2 * np.arange(h) * rows - (span - 1) * h) // (2 * h)).astype(np.int32)
-    first_x = ((2 * np.arange(w) * columns - (span - 1) * w) // (2 * w)).astype(np.int32)
-    spread = np.empty((span, span, 6, w), np.float32)
+    owners, tops, lefts = _grid(h, w, rows, columns, span)
+    labels, centres = np.empty((h, w), np.int32), np.empty((rows * columns, 8), np.float32)
+    spread, nearest = np.empty((span * span, 6, w + LANES), np.float32), np.empty((2, w), np.float32)
     weight = np.float32(compactness / step)
     # Early rounds only move the centres, for which every second row is enough.
     stride = 2 if step >= 5 else 1
     for round_ in range(iterations):
-        _move_centres(lab, labels, stride, weight, centres)
+        _move_centres(lab, owners, stride, weight, centres)
         last = round_ == iterations - 1
-        _assign(lab, centres, columns, first_y, first_x, 1 if last else stride, weight, spread, labels)
+        _assign(lab, centres, columns, tops, lefts, 1 if last else stride, weight, spread, nearest, labels)
+        owners = labels
     return labels, _close_gaps(labels, np.zeros(rows * columns, np.int32))
 
 
-@kernel
-def _split_lab(packed: np.ndarray, scale: np.float32, lab: np.ndarray) -> None:
-    source = packed.reshape(-1)
-    lightness, a, b = lab[0].reshape(-1), lab[1].reshape(-1), lab[2].reshape(-1)
-    for i in range(a.size):
-        lightness[i] = np.float32(source[3 * i]) * scale
-        a[i] = np.float32(source[3 * i + 1]) - np.float32(128)
-        b[i] = np.float32(source[3 * i + 2]) - np.float32(128)
+@functools.lru_cache(4)
+def _grid(h: int, w: int, rows: int, columns: int, span: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each pixel's cell; then the rows and the columns from which cell -1, 0, 1... is the first candidate."""
+    cells = np.arange(h)[:, None] * rows // h * columns + np.arange(w) * columns // w
+    tops, lefts = (
+        ((2 * np.arange(size) * count - (span - 1) * size) // (2 * size)).searchsorted(
+            np.arange(-1, count + 1)
+        )
+        for size, count in ((h, rows), (w, columns))
+    )
+    return cells.astype(np.int32), tops, lefts
 
 
 @kernel
@@ -57,17 +52,14 @@ def _move_centres(
 ) -> None:
     """Centres become (L', a, b, weighted x, weighted y, count); one with no pixels moves out of reach."""
     for i in range(centres.shape[0]):
-        for c in range(6):
+        for c in range(8):
             centres[i, c] = 0
     for y in range(0, labels.shape[0], stride):
-        for x in range((y // stride) % stride, labels.shape[1], stride):
-            k = np.uint32(labels[y, x])
-            centres[k, 0] += lab[0, y, x]
-            centres[k, 1] += lab[1, y, x]
-            centres[k, 2] += lab[2, y, x]
-            centres[k, 3] += np.float32(x) * weight
-            centres[k, 4] += np.float32(y) * weight
-            centres[k, 5] += np.float32(1)
+        for column in range((y // stride) % stride, labels.shape[1], stride):
+            x = np.uint32(column)
+            at = 8 * np.int64(labels[y, x])
+            add_values(centres, at, lab[0, y, x], lab[1, y, x], lab[2, y, x], np.float32(x) * weight)
+            add_values(centres, at + 4, np.float32(y) * weight, 1, 0, 0)
     for i in range(centres.shape[0]):
         for c in range(5):
             centres[i, c] = centres[i, c] / centres[i, 5] if centres[i, 5] > 0 else np.float32(1e6)
@@ -78,45 +70,44 @@ def _assign(
     lab: np.ndarray,
     centres: np.ndarray,
     columns: int,
-    first_y: np.ndarray,
-    first_x: np.ndarray,
+    tops: np.ndarray,
+    lefts: np.ndarray,
     stride: int,
     weight: np.float32,
     spread: np.ndarray,
+    nearest: np.ndarray,
     labels: np.ndarray,
 ) -> None:
     """Give each pixel its nearest centre. `spread` repeats the candidates along a row of pixels."""
-    h, w = labels.shape
-    rows, span = len(centres) // columns, len(spread)
-    best = np.empty(w, np.float32)
-    choice = np.empty(w, np.float32)
-    filled = -2
-    for y in range(0, h, stride):
-        while filled < first_y[y] + span - 1:
-            filled += 1
-            first = min(max(filled, 0), rows - 1) * columns
+    w, rows, span = labels.shape[1], len(centres) // columns, int(np.sqrt(len(spread)) + 0.5)
+    best, choice, length = nearest[0], nearest[1], spread.shape[2]
+    for band in range(len(tops) - 1):
+        for row in range(band + span - 2 if band else -1, band + span - 1):
             for side in range(span):
-                into = spread[(filled + span) % span, side]
-                for x in range(w):
-                    k = np.uint32(first + min(max(first_x[x] + side, 0), columns - 1))
-                    for c in range(5):
-                        into[c, x] = centres[k, c]
-                    into[5, x] = k
-        lightness, a, b = lab[0, y], lab[1, y], lab[2, y]
-        at_y = np.float32(y) * weight
-        for x in range(w):
-            best[x] = 1e30
-        for candidate in range(span * span):
-            centre = spread[candidate // span, candidate % span]
+                into = ((row + span) % span * span + side) * 6 * length
+                for block in range(len(lefts) - 1):
+                    k = min(max(row, 0), rows - 1) * columns + min(max(block - 1 + side, 0), columns - 1)
+                    x = lefts[block]
+                    while x < lefts[block + 1]:
+                        for c in range(5):
+                            fill_lanes(spread, into + c * length + x, centres[k, c])
+                        fill_lanes(spread, into + 5 * length + x, k)
+                        x += LANES
+        for y in range(tops[band] + tops[band] % stride, tops[band + 1], stride):
+            lightness, a, b, at_y = lab[0, y], lab[1, y], lab[2, y], np.float32(y) * weight
             for x in range(w):
-                dl, da, db = lightness[x] - centre[0, x], a[x] - centre[1, x], b[x] - centre[2, x]
-                dx, dy = np.float32(np.int32(x)) * weight - centre[3, x], at_y - centre[4, x]
-                distance = dl * dl + da * da + db * db + dx * dx + dy * dy
-                new, old, nearest = centre[5, x], choice[x], best[x]
-                choice[x] = new if distance < nearest else old
-                best[x] = min(distance, nearest)
-        for x in range(w):
-            labels[y, x] = np.int32(choice[x])
+                best[x] = 1e30
+            for candidate in range(len(spread)):
+                centre = spread[candidate]
+                for x in range(w):
+                    dl, da, db = lightness[x] - centre[0, x], a[x] - centre[1, x], b[x] - centre[2, x]
+                    dx, dy = np.float32(np.int32(x)) * weight - centre[3, x], at_y - centre[4, x]
+                    distance = dl * dl + da * da + db * db + dx * dx + dy * dy
+                    new, old, least = centre[5, x], choice[x], best[x]
+                    choice[x] = new if distance < least else old
+                    best[x] = min(distance, least)
+            for x in range(w):
+                labels[y, x] = np.int32(choice[x])
 
 
 @kernel

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from .._support.jit import kernel
-from .._support.lanes import LANES, add_lanes, add_rows
+from .._support.lanes import LANES, add_rows
 from .graph import Superpixels
 
 _GREY_GAIN = 0.7
@@ -42,15 +42,16 @@ def lab_edge_weights(superpixels: Superpixels, contrast: float) -> np.ndarray:
 class Smoother:
     """The row-normalised inverse of D - reach * W (Eq. 2 and 3), factorised once for many signals.
 
-    Numbering superpixels along the picture's long side makes the matrix a narrow band, whose L D L^T
-    factors fill nothing outside it. The exact solve then costs less than iterating would. SciPy's banded
-    Cholesky takes 1.5 times as long to factorise, and 8 times as long for each solve.
+    Numbering superpixels along the picture's long side makes the matrix a narrow band, whose Cholesky
+    factor fills nothing outside it. The exact solve then costs less than iterating would. SciPy's banded
+    routines take several times as long.
     """
 
     def __init__(self, superpixels: Superpixels, weights: np.ndarray, reach: float) -> None:
         h, w = superpixels.labels.shape
         count = len(superpixels)
-        self._order = np.argsort(superpixels.centre[:, int(h > w)], kind="stable")
+        along = superpixels.centre[:, int(h > w)] * np.float32(0xFFFF / max(h, w))
+        self._order = along.astype(np.uint16).argsort(kind="stable")  # 16 bits get NumPy's radix sort
         rank = np.empty(count, np.int32)
         rank[self._order] = np.arange(1, count + 1)  # A row of zeros lies at each end.
         edges = rank.take(superpixels.edges)
@@ -88,7 +89,7 @@ def _lab_weights(
 def _factorise(
     edges: np.ndarray, weights: np.ndarray, reach: float, band: np.ndarray, lengths: np.ndarray
 ) -> None:
-    """`band[i, m]` becomes -L[i + m, i], and `band[i, 0]` 1 / D[i].
+    """For the matrix L L^T, `band[i, m]` becomes -L[i + m, i], and `band[i, 0]` 1 / L[i, i].
 
     `lengths` counts L's entries below each diagonal one, and left of it. The diagonal exceeds the rest of
     its row by 1 - `reach`, so single precision is enough.
@@ -97,23 +98,20 @@ def _factorise(
     below, left = lengths[0], lengths[1]
     for e in range(len(edges)):
         low, high = min(edges[e, 0], edges[e, 1]), max(edges[e, 0], edges[e, 1])
-        band[low, high - low] = -reach * weights[e]
-        band[low, 0] += weights[e]
-        band[high, 0] += weights[e]
+        band[low, high - low] = reach * weights[e]
+        band[low, 0] -= weights[e]
+        band[high, 0] -= weights[e]
         below[low] = max(below[low], high - low)
     for i in range(1, len(band) - 1):
         length = below[i] = max(below[i], below[i - 1] - 1)
+        for m in range(below[i - 1], length + 1):
+            left[i + m] = m
+        for m in range(0, length + 1, LANES):
+            add_rows(band, i * span + m, 1 - span, left[i + m] - m, band, i * span, 1 - span, 1)
         row = band[i]
-        inverse = np.float32(1) / row[0] if row[0] > 0 else np.float32(1)
-        for m in range(1, length + 1):
-            row[m] = min(row[m], -_TINY)
-        for m in range(1, length + 1):
-            factor = -row[m] * inverse
-            for n in range(m, length + 1, LANES):
-                add_lanes(band, (i + m) * span + n - m, band, i * span + n, factor)
-            left[i + m] += 1
-        for m in range(1, length + 1):
-            row[m] *= -inverse
+        inverse = np.float32(1) / np.sqrt(-row[0]) if row[0] < 0 else np.float32(1)
+        for m in range(length + 1):
+            row[m] = max(row[m] * inverse, _TINY)
         row[0] = inverse
 
 
@@ -134,15 +132,9 @@ def _solve(
             sides[i, c] = values[c, k] * trust[k]
         sides[i, LANES - 1] = trust[k]
     for i in range(1, count + 1):
-        pairs = (lengths[1, i] + 1) // 2
-        first = i - 2 * pairs
-        add_rows(sides, i, first, 1, pairs, band, first * span + 2 * pairs, span - 1)
-    for i in range(1, count + 1):
-        for c in range(LANES):
-            sides[i, c] *= band[i, 0]
+        add_rows(sides, i * LANES, -LANES, lengths[1, i], band, i * span, 1 - span, band[i, 0])
     for i in range(count, 0, -1):
-        pairs = (lengths[0, i] + 1) // 2
-        add_rows(sides, i, i + 2 * pairs, -1, pairs, band, i * span + 2 * pairs, -1)
+        add_rows(sides, i * LANES, LANES, lengths[0, i], band, i * span, 1, band[i, 0])
     for i in range(1, count + 1):
         k, inverse = np.uint32(order[i - 1]), np.float32(1) / sides[i, LANES - 1]
         for c in range(channels):

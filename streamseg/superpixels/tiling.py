@@ -7,7 +7,8 @@ import numpy as np
 from ..config import Config
 from ..frames.picture import Picture
 from .graph import Superpixels
-from .slic import slic, weighted_lab
+from .lab import weighted_lab
+from .slic import slic
 from .smoothing import Smoother, edge_weights, lab_edge_weights
 
 _FEWEST = 300

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from streamseg.foreground.cues.palette import Palette, colour_bins
-from streamseg.superpixels.slic import weighted_lab
+from streamseg.superpixels.lab import weighted_lab
 
 
 @pytest.mark.parametrize("weight", [0.01, 0.5, 4])

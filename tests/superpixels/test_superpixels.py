@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from skimage import color, segmentation
 
 from patchwork import cut_up, measure, photograph
-from streamseg.superpixels.slic import slic, weighted_lab
+from streamseg.superpixels.lab import weighted_lab
+from streamseg.superpixels.slic import slic
 
 
 def plain_slic(lab, rows, columns, compactness, iterations):
@@ -46,8 +47,8 @@ def test_weighted_lab_is_cie_lab_with_scaled_lightness(weight):
     bgr = photograph(40, 60)
     expected = color.rgb2lab(bgr[..., ::-1]) * [weight, 1, 1]
     error = abs(weighted_lab(bgr, weight).transpose(1, 2, 0) - expected)
-    assert error.mean() < 0.4
-    assert error.max() < 2.5  # OpenCV converts through 8-bit tables
+    assert error.mean() < 0.1
+    assert error.max() < 0.5
 
 
 @pytest.mark.parametrize("iterations", [1, 2, 4])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..._support.jit import kernel
-from ...superpixels.slic import weighted_lab
+from ...superpixels.lab import weighted_lab
 
 _LEVELS = 20
 """Bins along each of L, a and b."""
