@@ -1,40 +1,49 @@
-"""The mask cut along superpixels into pieces, which are the units that objects are made of."""
+"""The mask's blobs cut along superpixels into pieces, which are the units that objects are made of."""
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from .._support.jit import kernel
 from ..foreground.evidence import LEVELS_PER_ODDS
 from ..foreground.residuals import Residuals
 from ..superpixels.graph import Superpixels
+from .blobs import find_blobs
 
-_BRIDGE = 127 - 0.7 * LEVELS_PER_ODDS
-"""Two parts of the mask are one blob if a path of pixels above this level joins them."""
+_ALIKE = 0.3
+"""A pixel inherits a track if its weight in the warp to the previous frame is above this."""
 
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
-    """The P superpixels that hold some of the mask. Lengths are working pixels; steps lead back in time."""
+    """P pieces, each the part of one blob in one superpixel, and their N pixels, at the working size."""
 
+    pixels: np.ndarray
+    """int (N,): flat indices of the mask's pixels."""
+    labels: np.ndarray
+    """int32 (N,): the piece of each, or -1 in a blob that is too small."""
     index: np.ndarray
-    """int (P,): which superpixels."""
+    """int32 (P,): each piece's superpixel."""
     blob: np.ndarray
-    """int (P,): the connected part of the mask that each is in."""
+    """int32 (P,)."""
     previous: np.ndarray
-    """int (P,): the track that most of its pixels belonged to in the previous frame, or 0."""
+    """int32 (P,): the track that most of its pixels belonged to in the previous frame, or 0."""
     area: np.ndarray
-    centre: np.ndarray
-    """(P, 2): the centroid of its pixels on the mask."""
+    """float32 (P,)."""
     odds: np.ndarray
-    """(P,): their mean log-odds."""
-    lab: np.ndarray
-    step: np.ndarray
-    residual: np.ndarray
-    """(P, 2): the step, less the camera's."""
+    """float32 (P,): its pixels' mean log-odds."""
     reliance: np.ndarray
-    """(P,): the weight of its step in an object's. Flow is best inside an object and where it fits."""
+    """float32 (P,): its step's weight in an object's. Flow is best inside an object and where it fits."""
+    centre: np.ndarray
+    """float32 (P, 2)."""
+    box: np.ndarray
+    """float32 (P, 4): x0, y0, x1, y1 along its pixels' outer edges."""
+    lab: np.ndarray
+    """float32 (P, 3)."""
+    step: np.ndarray
+    """float32 (P, 2): back to the previous frame."""
+    residual: np.ndarray
+    """float32 (P, 2): the step, less the camera's."""
 
     @classmethod
     def cut(
@@ -45,87 +54,109 @@ class Pieces:
         tracks: np.ndarray,
         smallest: float,
     ) -> "Pieces":
-        """Cut `soft_mask`, erasing its blobs below `smallest` pixels. `tracks` is the last frame's keys."""
-        count, blobs = cv2.connectedComponents((soft_mask > int(_BRIDGE)).view(np.uint8), ltype=cv2.CV_32S)
-        table = np.zeros((len(superpixels), 7), np.int32)
-        origin = residuals.origin
-        _collect(blobs, superpixels.labels, np.zeros(count, np.int32), float(smallest), soft_mask, table)
-        _inherit(origin.owners, origin.targets, origin.weights, tracks.reshape(-1), table)
-        index = np.flatnonzero(table[:, 0])
-        rows = table[index]
-        area = rows[:, 0].astype(np.float32)
-        means = rows[:, 4:] / area[:, None]
-        reliance = (
-            (area / superpixels.size[index]) ** 2
-            * area
-            * (residuals.gate[index] + 0.05)
-            * (residuals.corners[index] + 0.2)
-            * residuals.trust[index]
-        )
-        arrays = (superpixels.lab, residuals.step, residuals.residual)
-        lab, step, residual = (array.take(index, axis=0) for array in arrays)
-        odds = (means[:, 2] - 127.5) / LEVELS_PER_ODDS
-        return cls(index, rows[:, 1], rows[:, 2], area, means[:, :2], odds, lab, step, residual, reliance)
+        """Cut `soft_mask`, but for its blobs below `smallest` pixels. `tracks` is the last frame's keys."""
+        pixels, labels, areas = find_blobs(soft_mask)
+        links, first = np.empty((3, len(pixels)), np.int32), np.zeros(len(superpixels), np.int32)
+        count = _number(pixels, superpixels.labels.ravel(), areas, float(smallest), first, links, labels)
+        index, blob, _ = links[:, :count]
+        sums, votes = np.zeros((3, count), np.float32), np.zeros((2, count), np.int32)
+        centre, box = np.zeros((count, 2), np.float32), np.empty((count, 4), np.float32)
+        origin, (area, odds, reliance) = residuals.origin, sums
+        _measure(pixels, labels, soft_mask, origin.targets, origin.weights, tracks, sums, centre, box, votes)
+        _rely(index, area, superpixels.size, residuals.gate, residuals.corners, residuals.trust, reliance)
+        taken = (each.take(index, axis=0) for each in (superpixels.lab, residuals.step, residuals.residual))
+        return cls(pixels, labels, index, blob, votes[0], area, odds, reliance, centre, box, *taken)
 
 
 def groups_of(keys: np.ndarray) -> list[np.ndarray]:
-    """The indices that share each value of `keys`."""
-    order = keys.argsort(kind="stable")
-    ends = [*(np.flatnonzero(np.diff(keys[order])) + 1).tolist(), len(keys)]
-    return [order[start:end] for start, end in zip([0, *ends], ends, strict=False) if end > start]
+    """The indices that share each value of `keys`, which are not negative."""
+    order, counts = keys.argsort(kind="stable"), np.bincount(keys)
+    ends = counts[counts > 0].cumsum().tolist()
+    return [order[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
 
 @kernel
-def _collect(
-    blobs: np.ndarray,
-    labels: np.ndarray,
-    sizes: np.ndarray,
+def _number(
+    pixels: np.ndarray,
+    superpixels: np.ndarray,
+    areas: np.ndarray,
     smallest: float,
+    first: np.ndarray,
+    links: np.ndarray,
+    labels: np.ndarray,
+) -> int:
+    """Turn `labels` from blobs into pieces, and count those. `links` holds each one's superpixel and blob.
+
+    A superpixel's pieces are a linked list, from 1, through `first` and the third row of `links`.
+    """
+    count = 0
+    for i in range(len(pixels)):
+        blob, k = labels[i], np.uint32(superpixels[np.uint32(pixels[i])])
+        piece = first[k]
+        while piece and links[1, np.uint32(piece - 1)] != blob:
+            piece = links[2, np.uint32(piece - 1)]
+        if not piece and areas[blob] >= smallest:
+            links[0, count], links[1, count], links[2, count] = k, blob, first[k]
+            first[k] = piece = count = count + 1
+        labels[i] = piece - 1
+    return count
+
+
+@kernel
+def _measure(
+    pixels: np.ndarray,
+    labels: np.ndarray,
     soft_mask: np.ndarray,
-    table: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    tracks: np.ndarray,
+    sums: np.ndarray,
+    centre: np.ndarray,
+    box: np.ndarray,
+    votes: np.ndarray,
 ) -> None:
-    """Fill in each superpixel's masked area and largest blob, and from column 4 sums of x, y and level."""
-    h, w = blobs.shape
-    for y in range(h):
-        if is_masked(soft_mask[y]):
-            for x in range(w):
-                if soft_mask[y, x] > 127:
-                    sizes[np.uint32(blobs[y, x])] += 1
-    for y in range(h):
-        if not is_masked(soft_mask[y]):
+    """Fill in area and odds, centre and box, and by a Boyer-Moore vote the previous track, with a counter.
+
+    `targets` and `weights` are those of a `Warp`, for every second pixel of every second row.
+    """
+    w, before, y = soft_mask.shape[1], tracks.reshape(-1), 0
+    for i in range(len(pixels)):
+        while pixels[i] >= (y + 1) * w:
+            y += 1
+        if labels[i] < 0:
             continue
-        for x in range(w):
-            if soft_mask[y, x] > 127:
-                blob, k = np.uint32(blobs[y, x]), np.uint32(labels[y, x])
-                if sizes[blob] < smallest:
-                    soft_mask[y, x] = 0
-                    continue
-                table[k, 0] += 1
-                table[k, 4] += x
-                table[k, 5] += y
-                table[k, 6] += soft_mask[y, x]
-                if sizes[blob] > sizes[np.uint32(table[k, 1])]:
-                    table[k, 1] = blob
+        p, x = np.uint32(labels[i]), np.uint32(pixels[i] - y * w)
+        left, top = np.float32(x) - np.float32(0.5), np.float32(y) - np.float32(0.5)
+        if not sums[0, p]:
+            box[p, 0], box[p, 1], box[p, 2] = left, top, left
+        box[p, 0], box[p, 2], box[p, 3] = min(box[p, 0], left), max(box[p, 2], left + 1), top + 1
+        sums[0, p] += np.float32(1)
+        sums[1, p] += np.float32(soft_mask[np.uint32(y), x])
+        centre[p, 0] += np.float32(x)
+        centre[p, 1] += np.float32(y)
+        if (x | y) & 1 == 0:
+            sample = np.uint32(y // 2 * ((w + 1) // 2) + x // 2)
+            track = before[np.uint32(targets[sample])]
+            if track and weights[sample] > _ALIKE:
+                if votes[1, p] == 0:
+                    votes[0, p] = track
+                votes[1, p] += 1 if votes[0, p] == track else -1
+    for piece in range(len(centre)):
+        sums[1, piece] = (sums[1, piece] / sums[0, piece] - 127.5) / LEVELS_PER_ODDS
+        for axis in range(2):
+            centre[piece, axis] /= sums[0, piece]
 
 
 @kernel
-def is_masked(row: np.ndarray) -> bool:
-    """Whether a row of a soft mask has a pixel on the mask. As vector code, it is worth asking first."""
-    highest = np.uint8(0)
-    for x in range(len(row)):
-        highest = max(highest, row[x])
-    return bool(highest > 127)
-
-
-@kernel
-def _inherit(
-    owners: np.ndarray, targets: np.ndarray, weights: np.ndarray, tracks: np.ndarray, table: np.ndarray
+def _rely(
+    index: np.ndarray,
+    area: np.ndarray,
+    sizes: np.ndarray,
+    gate: np.ndarray,
+    corners: np.ndarray,
+    trust: np.ndarray,
+    reliance: np.ndarray,
 ) -> None:
-    """Fill column 2 by a Boyer-Moore majority vote, with column 3 as its counter."""
-    for i in range(len(owners)):
-        k = owners[i]
-        if table[k, 0] and weights[i] > 0.3 and tracks[targets[i]]:
-            track = tracks[targets[i]]
-            if table[k, 3] == 0:
-                table[k, 2] = track
-            table[k, 3] += 1 if table[k, 2] == track else -1
+    for p in range(len(index)):
+        k = index[p]
+        reliance[p] = (area[p] / sizes[k]) ** 2 * area[p] * (gate[k] + 0.05) * (corners[k] + 0.2) * trust[k]

@@ -9,9 +9,15 @@ from .pieces import Pieces
 
 
 class Region(NamedTuple):
-    """One frame's view of a track, in working pixels and seconds. Points and vectors are complex: x + iy."""
+    """Some pieces of one frame, in working pixels and seconds. Points and vectors are complex: x + iy."""
 
+    members: np.ndarray
+    """The pieces' indices."""
+    blob: int
+    """That of the first piece."""
     area: float
+    odds: float
+    """Its pixels' mean log-odds."""
     centre: complex
     box: tuple[float, float, float, float]
     lab: tuple[float, float, float]
@@ -19,43 +25,63 @@ class Region(NamedTuple):
     scene_velocity: complex
 
 
-def describe(pieces: Pieces, groups: list[np.ndarray], dt: float) -> list[Region]:
-    """A Region for each group of piece indices."""
-    if not groups:
-        return []
-    plain = np.column_stack([pieces.centre, pieces.lab, pieces.area]).astype(np.float32)
-    steps = np.column_stack([pieces.step / -dt, pieces.residual / -dt, pieces.reliance]).astype(np.float32)
-    means = np.zeros((len(groups), 15))
-    _summarise(np.concatenate(groups), np.cumsum([len(group) for group in groups]), plain, steps, means)
-    return [_region(row) for row in means.tolist()]
+def describe(pieces: Pieces, members: np.ndarray, dt: float) -> Region:
+    """The region of these pieces, `dt` seconds after the previous frame."""
+    row = np.zeros(16)
+    plain = pieces.area, pieces.odds, pieces.centre, pieces.lab
+    _summarise(members, *plain, pieces.reliance, pieces.step, pieces.residual, pieces.box, row)
+    area, odds, x, y, lightness, a, b, _, u, v, su, sv, x0, y0, x1, y1 = row.tolist()
+    velocities = complex(u, v) / -dt, complex(su, sv) / -dt
+    place = complex(x, y), (x0, y0, x1, y1)
+    return Region(members, pieces.blob.item(members[0]), area, odds, *place, (lightness, a, b), *velocities)
 
 
-def _region(row: list[float]) -> Region:
-    x, y, lightness, a, b, area, u, v, su, sv, _, x0, y0, x1, y1 = row
-    return Region(area, complex(x, y), (x0, y0, x1, y1), (lightness, a, b), complex(u, v), complex(su, sv))
+def within(pieces: Pieces, first: Region, second: Region, distance: float) -> bool:
+    """Whether the boxes of two of their pieces are less than `distance` apart."""
+    a, b = first.box, second.box
+    if max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3]) >= distance:
+        return False
+    return _within(pieces.box, first.members, second.members, distance)
+
+
+@kernel
+def _within(boxes: np.ndarray, first: np.ndarray, second: np.ndarray, distance: float) -> bool:
+    for a in first:
+        for b in second:
+            across = max(boxes[a, 0] - boxes[b, 2], boxes[b, 0] - boxes[a, 2], 0)
+            down = max(boxes[a, 1] - boxes[b, 3], boxes[b, 1] - boxes[a, 3], 0)
+            if across**2 + down**2 < distance**2:
+                return True
+    return False
 
 
 @kernel
 def _summarise(
-    members: np.ndarray, ends: np.ndarray, plain: np.ndarray, steps: np.ndarray, means: np.ndarray
+    members: np.ndarray,
+    area: np.ndarray,
+    odds: np.ndarray,
+    centre: np.ndarray,
+    lab: np.ndarray,
+    reliance: np.ndarray,
+    step: np.ndarray,
+    residual: np.ndarray,
+    box: np.ndarray,
+    row: np.ndarray,
 ) -> None:
-    """Each table's last column weighs its others. A row of `means` is both tables' rows, then a box."""
-    for g in range(len(ends)):
-        row = means[g]
-        row[11], row[12] = 1e9, 1e9
-        for i in range(ends[g - 1] if g else 0, ends[g]):
-            p = members[i]
-            for c in range(5):
-                row[c] += plain[p, c] * plain[p, 5]
-            for c in range(4):
-                row[6 + c] += steps[p, c] * steps[p, 4]
-            row[5] += plain[p, 5]
-            row[10] += steps[p, 4]
-            reach = np.sqrt(plain[p, 5]) / 2
-            for c in range(2):
-                row[11 + c] = min(row[11 + c], plain[p, c] - reach)
-                row[13 + c] = max(row[13 + c], plain[p, c] + reach)
-        for c in range(5):
-            row[c] /= row[5]
-        for c in range(4):
-            row[6 + c] /= row[10] + 1e-12
+    """Fill `row` in the arguments' order: area, the means that it weighs, reliance, its means, the box."""
+    row[12], row[13] = 1e9, 1e9
+    for p in members:
+        row[0] += area[p]
+        row[1] += area[p] * odds[p]
+        row[7] += reliance[p]
+        for c in range(3):
+            row[4 + c] += area[p] * lab[p, c]
+        for c in range(2):
+            row[2 + c] += area[p] * centre[p, c]
+            row[8 + c] += reliance[p] * step[p, c]
+            row[10 + c] += reliance[p] * residual[p, c]
+            row[12 + c], row[14 + c] = min(row[12 + c], box[p, c]), max(row[14 + c], box[p, 2 + c])
+    for c in range(1, 7):
+        row[c] /= row[0]
+    for c in range(8, 12):
+        row[c] /= row[7] + 1e-12

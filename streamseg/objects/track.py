@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,18 @@ _VELOCITY_MEMORY, _DRIFT_MEMORY, _EVIDENCE_MEMORY, _SIZE_MEMORY = 0.08, 0.5, 0.5
 """Seconds over which these running means forget."""
 _STOPPED = 0.3
 """A thing that has slowed to this share of its speed has stopped, even if part of it is hidden."""
+
+
+class Stray(NamedTuple):
+    """A blob of a track, beside the track's largest."""
+
+    offset: complex
+    """From the largest blob's centre to its own."""
+    ratio: float
+    """Its area over that blob's, as it was `seconds` ago and has been since."""
+    seconds: float
+    way: complex
+    """How far it has moved through the scene in that time."""
 
 
 @dataclass(eq=False)
@@ -36,9 +49,9 @@ class Track:
     """Seconds since it was last seen to move."""
     idle_frames: int = 0
     divided: float = 0.0
-    """Seconds for which it has been two parts, by their motion or by a gap."""
-    leading_share: float = 0.0
-    """The leading part's share of the area when that began."""
+    """Seconds for which its pieces have moved as two bodies."""
+    strays: list[Stray] = field(default_factory=list)
+    """Its larger blobs, other than the largest."""
     joined: float = 0.0
     """Seconds for which it has moved as one with a larger track that it touches."""
     velocity: complex = 0j
@@ -49,6 +62,8 @@ class Track:
     """Its scene velocity over the time in which it was in full view."""
     size: float = 0.0
     """Its largest recent area."""
+    size_alone: float = 0.0
+    """That size when it last shared no blob."""
     lab: np.ndarray = field(default_factory=lambda: np.zeros(3))
     """Its colour while it was in full view."""
     travel: complex = 0j
@@ -84,7 +99,7 @@ class Track:
         if self.crowded and self.size:
             self.size += (region.area - self.size) * step / (2 * _SIZE_MEMORY)
         else:
-            self.size = max(region.area, self.size * math.exp(-step / _SIZE_MEMORY))
+            self.size = self.size_alone = max(region.area, self.size * math.exp(-step / _SIZE_MEMORY))
         whole = max(
             (0.05 if self.crowded else 0.3) * rate * min(region.area / self.size, 1) ** 4, 1 / self.frames**2
         )

@@ -12,8 +12,8 @@ from ..frames.picture import Picture
 from ..geometry.estimator import Motion
 from ..superpixels.graph import Superpixels
 from . import verification
-from .pieces import Pieces, is_masked
-from .regions import describe
+from .pieces import Pieces
+from .regions import Region
 from .result import Foreground, Sighting
 from .roster import Roster
 from .track import LONGEST_STEP, Track
@@ -44,7 +44,7 @@ _HELD = 3.0
 """The hysteresis of an object that has arrived and stands."""
 _PAUSE = 0.2
 """Seconds without motion after which an object is no longer said to move."""
-_RELEASED, _IGNORED, _TRACKED, _ACCEPTED, _ARRIVED = range(5)
+_IGNORED, _RELEASED, _TRACKED, _ACCEPTED, _ARRIVED = range(5)
 _STAYING = 0.25
 """Under a camera at rest, a region that has come less than this many radii may be leaves or water."""
 _FULL_SHIELD, _WEAK_SHIELD = 250, 95
@@ -83,46 +83,45 @@ class ObjectTracker:
         pieces = Pieces.cut(
             soft_mask, superpixels, evidence.residuals, keys, config.min_size * soft_mask.size
         )
-        members = self._roster.assign(pieces, motion.dt)
-        self.present, groups = [self._roster.tracks[key] for key in members], list(members.values())
-        self.cues, self.doubtful = {}, False
-        if members:
-            self._observe(pieces, groups, superpixels, evidence, motion, config)
-        self._age(members, motion)
-        # For each superpixel: its track's key, its track's state, its object's rank from 1, and its shield.
-        table = np.zeros((len(superpixels), 4), np.int32)
+        regions = self._roster.assign(pieces, motion.dt)
+        self.present, self.cues, self.doubtful = list(regions), {}, False
+        if regions:
+            self._observe(pieces, list(regions.values()), superpixels, evidence, motion, config)
+        self._age(regions, motion)
+        # For each piece: its track's key, its track's state, its object's rank from 1, and its shield.
+        # The last row, of zeros, is for the pixels in no piece.
+        table = np.zeros((len(pieces.area) + 1, 4), np.int32)
         confirmed = sorted(
             (each for each in self.present if each.accepted and each.id), key=lambda each: each.id
         )
         ranks = {track: rank for rank, track in enumerate(confirmed, 1)}
         states = [_state(track, config.hold_time) for track in self.present]
-        for track, group, state in zip(self.present, groups, states, strict=True):
-            table[pieces.index[group]] = track.key, state, ranks.get(track, 0), _shield(track, state, motion)
+        for (track, region), state in zip(regions.items(), states, strict=True):
+            table[region.members] = track.key, state, ranks.get(track, 0), _shield(track, state, motion)
         self.keys, owners = np.zeros(soft_mask.shape, np.int32), np.zeros(soft_mask.shape, np.uint16)
-        marks = np.zeros((2, *soft_mask.shape), np.uint8)
-        _paint(superpixels.labels, table, soft_mask, self.keys, owners, marks)
+        shield, released = np.zeros((2, *soft_mask.shape), np.uint8)
+        images = (image.ravel() for image in (soft_mask, self.keys, owners, shield, released))
+        _paint(pieces.pixels, pieces.labels, table, *images)
         sightings = tuple(_sighting(track, picture) for track in confirmed)
-        verdict = Verdict(marks[0], marks[1] if _RELEASED in states else None)
+        verdict = Verdict(shield, released if _RELEASED in states else None)
         return Foreground(picture.input_shape, soft_mask, owners, sightings), verdict
 
     def _observe(
         self,
         pieces: Pieces,
-        groups: list[np.ndarray],
+        regions: list[Region],
         superpixels: Superpixels,
         evidence: Evidence,
         motion: Motion,
         config: Config,
     ) -> None:
         """Update the tracks present, and decide which are objects."""
-        dt, pixels = motion.dt, evidence.soft_mask.size
+        dt, pixels, groups = motion.dt, evidence.soft_mask.size, [region.members for region in regions]
         shares = verification.activity(pieces, groups, evidence, at_rest=motion.at_rest).tolist()
         now = np.zeros((len(groups), len(verification.NAMES)), np.float32)
         if self._verifier is not None:
             now = verification.region_cues(pieces, groups, evidence, superpixels)
-        for track, region, share, cues in zip(
-            self.present, describe(pieces, groups, dt), shares, now, strict=True
-        ):
+        for track, region, share, cues in zip(self.present, regions, shares, now, strict=True):
             track.see(region, dt)
             # The drift of a thing that has stopped fades slowly, so its present velocity must agree.
             creeps = abs(track.drift) > max(
@@ -154,11 +153,11 @@ class ObjectTracker:
         earned = came or (motion.at_rest and track.clear > _CLEAR_IN_PLACE and verification.is_calm(track))
         track.arrived = track.accepted and (track.arrived or (earned and not track.idle))
 
-    def _age(self, present: dict[int, np.ndarray], motion: Motion) -> None:
+    def _age(self, present: dict[Track, Region], motion: Motion) -> None:
         h, w = motion.camera.shape
         for track in list(self._roster.tracks.values()):
             track.age += motion.dt
-            if track.key in present:
+            if track in present:
                 continue
             centre, margin = track.region.centre, track.radius / 2
             inside = margin < centre.real < w - margin and margin < centre.imag < h - margin
@@ -202,19 +201,18 @@ def _sighting(track: Track, picture: Picture) -> Sighting:
 
 @kernel
 def _paint(
+    pixels: np.ndarray,
     labels: np.ndarray,
     table: np.ndarray,
     soft_mask: np.ndarray,
     keys: np.ndarray,
     owners: np.ndarray,
-    marks: np.ndarray,
+    shield: np.ndarray,
+    released: np.ndarray,
 ) -> None:
-    """Draw the superpixels' `table` inside the mask, and erase from it what is not accepted."""
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1] * is_masked(soft_mask[y])):
-            if soft_mask[y, x] > 127:
-                k = np.uint32(labels[y, x])
-                keys[y, x], state, owners[y, x] = table[k, 0], table[k, 1], table[k, 2]
-                marks[0, y, x], marks[1, y, x] = table[k, 3], 255 * (state == _RELEASED)
-                if state < _ACCEPTED:
-                    soft_mask[y, x] = 0
+    """Draw the pieces' `table` on the flat images, and erase from the mask what is not accepted."""
+    for i in range(len(pixels)):
+        pixel, p = np.uint32(pixels[i]), labels[i]
+        keys[pixel], state, owners[pixel], shield[pixel] = table[p, 0], table[p, 1], table[p, 2], table[p, 3]
+        if state < _ACCEPTED:
+            soft_mask[pixel], released[pixel] = 0, 255 * (state == _RELEASED)

@@ -70,7 +70,7 @@ def test_a_small_thing_is_found(size, height, aspect):
     lasting_id(during(watch(film([speck], seconds=1.2, size=size)), 0.8), overlap=0.25)
 
 
-@pytest.mark.xfail(strict=True, reason="only about a fifth are: the others share an id with a neighbour")
+@pytest.mark.xfail(strict=True, reason="the verifier rejects over half of them")
 def test_nine_in_ten_of_300_small_things_that_touch_nothing_are_found():
     rng = np.random.default_rng(0)
     things = [

@@ -68,7 +68,6 @@ def test_things_that_part_become_two():
     assert lasting_id(pairs, 1) != lasting_id(pairs, 2)
 
 
-@pytest.mark.xfail(strict=True, reason="the mask bridges the gap for the first second")
 def test_things_that_move_alike_without_touching_are_two():
     things = [Thing("bus", 0.12, (0.2, y), (0.2, 0), depth=4) for y in (0.62, 0.78)]
     pairs = during(watch(film(things)), 0.8)
