@@ -77,10 +77,12 @@ def belongs_with(pieces: Pieces, part: Region, whole: Region, track: Track, *, n
 
     It may if it is close by, and small or moving with it. It may be further off if it lies on the track's way
     and both are no larger than the track was, as when a thing passes behind a post. A blob that is `new` to
-    the track must then lie ahead. For that, or a speck, the whole must have shrunk.
+    the track must then lie ahead, and the whole must have shrunk.
     """
     speck = part.area < _SPECK * whole.area
-    together = alike(part.scene_velocity, track.cruise if track.frames else whole.scene_velocity)
+    together = alike(part.scene_velocity, whole.scene_velocity) or (
+        track.frames > 0 and alike(part.scene_velocity, track.cruise)
+    )
     reach = (_NEAR_SPECK if speck else _NEAR * together) * whole.area**0.5
     if not (speck and part.odds < whole.odds / 2):
         reach = min(reach, 2 * part.area**0.5 + 4)
@@ -91,8 +93,7 @@ def belongs_with(pieces: Pieces, part: Region, whole: Region, track: Track, *, n
     along = (part.centre - whole.centre) / track.cruise * abs(track.cruise)
     return (
         abs(along.imag) < 0.6 * track.radius
-        and not (new and along.real < 0)
-        and not ((new or speck) and whole.area > 0.95 * track.size)
+        and not (new and (along.real < 0 or whole.area > 0.95 * track.size))
         and (together or part.area < 0.5 * track.size)
         and within(pieces, part, whole, 1.8 * track.radius)
     )

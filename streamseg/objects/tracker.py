@@ -36,6 +36,8 @@ _MIN_ACTIVITY = 0.06
 """A region moves if this share of it is active."""
 _CREEP = 0.004
 """So it does if it drifts by this many picture sizes a second."""
+_FLOW_BIAS = 0.15
+"""A drift below this share of the camera's motion may be an error of the flow."""
 _ARRIVED_WAY, _ARRIVED_ODDS = 0.7, 1.5
 """An object has arrived once it has come that many radii, and has moved with these log-odds for _CLEAR."""
 _CLEAR, _CLEAR_IN_PLACE = 0.4, 1.0
@@ -124,9 +126,9 @@ class ObjectTracker:
         for track, region, share, cues in zip(self.present, regions, shares, now, strict=True):
             track.see(region, dt)
             # The drift of a thing that has stopped fades slowly, so its present velocity must agree.
-            creeps = abs(track.drift) > max(
-                _CREEP * pixels**0.5, 1.2 * abs(track.scene_velocity - track.drift)
-            )
+            pan = abs(track.velocity - track.scene_velocity)
+            least = max(_CREEP * pixels**0.5, _FLOW_BIAS * pan, 1.2 * abs(track.scene_velocity - track.drift))
+            creeps = abs(track.drift) > least
             track.note(cues, dt, moving=share > _MIN_ACTIVITY or creeps)
         odds = np.full(len(groups), 2 * _SENSITIVITY_RANGE)
         if self._verifier is not None:
@@ -143,6 +145,8 @@ class ObjectTracker:
         dt, held = motion.dt, track.arrived and track.idle > 0
         track.odds, slack = odds, _HELD if held else _HYSTERESIS * track.accepted
         track.accepted = odds > bar - slack and not _expired(track, hold_time)
+        if _expired(track, hold_time):  # What is left of it must arrive anew.
+            track.travel, track.clear = 0j, 0.0
         track.doubted = 0.0 if track.accepted else track.doubted + min(dt, LONGEST_STEP)
         lasted = track.frames >= _CONFIRM_FRAMES or track.frames * dt >= _CONFIRM_SECONDS
         sure = odds > bar + _CONFIRM_ODDS or track.frames * dt >= _CONFIRM_ANYWAY
