@@ -1,37 +1,29 @@
-"""Memory, threads and file descriptors over a long RTSP run whose publisher keeps being killed.
+"""Memory, threads and file descriptors of a long `streamseg run` on an RTSP camera that keeps failing.
 
-Linux only. It uses the tests' server, so it needs mediamtx and the `test` extra. It fails if anything grows.
+The command writes events, clips, tracks, JSON lines and video, and a viewer has the preview open. The camera
+replays the given H.264 videos in turn, faster than life. Further options go to `streamseg run`.
+It needs Linux, mediamtx and the `test` extra, and fails if anything grows.
 """
 
 import argparse
 import os
-import shutil
 import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import cv2
-
-from streamseg.cli.options import build_config
-from streamseg.config import Config
-from streamseg.running.batch import Batch
-from streamseg.running.plan import make_plans
-from streamseg.sinks.outputs import Outputs
-from streamseg.stream import split_settings
+import loopback
+from speed_commands import STREAMSEG
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from servers import Rtsp
+from viewers import Client, serving
 
-CAMERA_FPS = 250
-SIZES = ((160, 96), (192, 128))
-SLACK = {"MB": 10, "threads": 0, "descriptors": 0}
-"""Growth allowed from the second tenth of the run to the last."""
+SLACK = {"MB": 10, "threads": 0, "descriptors": 1}
+"""Growth allowed from the second fifth of the run to the last. A clip may be open or not."""
 
 
-def usage() -> dict[str, float]:
-    process = Path("/proc/self")
+def usage(pid: int) -> dict[str, float]:
+    process = Path("/proc", str(pid))
     return {
         "MB": int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6,
         "threads": len(list((process / "task").iterdir())),
@@ -39,53 +31,42 @@ def usage() -> dict[str, float]:
     }
 
 
-def soak(server: Rtsp, folder: Path, frames: int, outages: int, config: Config) -> list[dict[str, float]]:
-    """Run the job, and sample the process just before each outage."""
-    outputs = Outputs(jsonl=os.devnull, video=folder / "soak.mp4", rle=True)
-    batch = Batch.of(make_plans([server.url()], *split_settings(None, config, {"wait": True}), outputs))
-    batch.start()
-    samples = []
-    try:
-        for turn in range(outages + 1):
-            server.publish(size=SIZES[turn % 2], fps=CAMERA_FPS)
-            while (summary := batch.summaries()[0]).frames < frames * (turn + 1) / (outages + 1):
-                if summary.error:
-                    sys.exit(summary.error)
-                time.sleep(0.1)
-            samples.append(
-                {"frames": summary.frames, "reconnections": summary.health.reconnections} | usage()
-            )
+def soak(url: str, folder: Path, arguments: argparse.Namespace, options: list[str]) -> list[dict[str, float]]:
+    """Run the command, and sample it just before each outage. The viewer also reloads its page there."""
+    outputs = {"events": "events.jsonl", "clips": "clips", "video": "soak.mp4", "tracks": "tracks.csv"}
+    words = [f"--{kind}={folder / name}" for kind, name in outputs.items()]
+    words += ["--jsonl", os.devnull, "--rle", "--zone", "left=0,0,0.5,1", "--line", "middle=0.5,0,0.5,1"]
+    samples, frames = [], 0
+    with serving([*STREAMSEG, "run", url, "--wait", *words, *options]) as (process, page):
+        for turn in range(arguments.outages + 1):
+            video = arguments.videos[turn % len(arguments.videos)]
+            with loopback.camera(video, url, arguments.camera_fps), Client(page) as viewer:
+                while frames < arguments.frames * (turn + 1) / (arguments.outages + 1):
+                    if error := viewer.ask(width=960)["status"]["error"]:
+                        sys.exit(error)
+                    frames = viewer["frame"]["index"] if viewer["frame"] else 0
+                counts = {"outages": turn, "clips": len(list(folder.glob("clips/*.mp4")))}
+                samples.append({"frames": frames} | counts | usage(process.pid))
             print(", ".join(f"{value:.0f} {key}" for key, value in samples[-1].items()), file=sys.stderr)
-            server.kill_publisher()
-    finally:
-        batch.stop()
-        batch.wait()
     return samples
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("videos", nargs="+", type=Path, metavar="VIDEO")
     parser.add_argument("--frames", type=int, default=100_000)
     parser.add_argument("--outages", type=int, default=49)
-    parser.add_argument("--preset")
-    parser.add_argument("--set", action="append", metavar="KEY=VALUE")
-    arguments = parser.parse_args()
-    if not (program := shutil.which(os.environ.get("STREAMSEG_MEDIAMTX", "mediamtx"))):
-        parser.error("mediamtx is not on PATH or in STREAMSEG_MEDIAMTX")
-    if arguments.outages < 9:
-        parser.error("at least 9 outages are needed to compare tenths of the run")
-    config = build_config(arguments.preset, None, arguments.set)
-    cv2.setNumThreads(1)
-    with tempfile.TemporaryDirectory() as folder:
-        server = Rtsp(program, Path(folder))
-        try:
-            server.start()
-            samples = soak(server, Path(folder), arguments.frames, arguments.outages, config)
-        finally:
-            server.stop()
+    parser.add_argument("--camera-fps", type=float, default=100)
+    arguments, options = parser.parse_known_args()
+    if not loopback.MEDIAMTX:
+        parser.error(loopback.NO_MEDIAMTX)
+    if arguments.outages < 4:
+        parser.error("at least 4 outages are needed to compare fifths of the run")
+    with tempfile.TemporaryDirectory() as folder, loopback.rtsp_server(Path(folder)) as server:
+        samples = soak(f"{server}/camera", Path(folder), arguments, options)
 
-    tenths = [samples[len(samples) * k // 10 : len(samples) * (k + 1) // 10] for k in range(10)]
-    rows = [part[-1] | {key: statistics.median_low(s[key] for s in part) for key in SLACK} for part in tenths]
+    fifths = [samples[len(samples) * k // 5 : len(samples) * (k + 1) // 5] for k in range(5)]
+    rows = [part[-1] | {key: statistics.median_low(s[key] for s in part) for key in SLACK} for part in fifths]
     print(*(f"{key:>14}" for key in rows[0]))
     for row in rows:
         print(*(f"{value:14.0f}" for value in row.values()))

@@ -16,6 +16,7 @@ import speed_commands
 import speed_interfaces
 import speed_kernels
 import speed_plot
+import speed_surveillance
 import speed_update
 from speed_setup import Row, Setup
 from threadpoolctl import threadpool_limits
@@ -38,8 +39,11 @@ SECTIONS = {
         speed_kernels.mixture,
         speed_commands.command,
         speed_commands.start,
+        speed_surveillance.scan,
+        speed_surveillance.cameras,
         speed_interfaces.sources,
         speed_interfaces.outputs,
+        speed_interfaces.long_runs,
         speed_plot.plot,
     )
 }
@@ -56,6 +60,10 @@ def main() -> None:
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS), metavar="NAME")
     parser.add_argument("--effort", type=float, default=1.0, help="scales the numbers of clips and frames")
     parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results", metavar="DIR")
+    parser.add_argument(
+        "--recordings", nargs="+", type=Path, default=[], metavar="VIDEO", help="fixed cameras"
+    )
+    parser.add_argument("--dvr-scan", type=Path, metavar="PROGRAM", help="from the package dvr-scan-headless")
     options = parser.parse_args()
 
     options.out.mkdir(parents=True, exist_ok=True)
@@ -64,7 +72,9 @@ def main() -> None:
     print(f"Python {platform.python_version()}, OpenCV {cv2.__version__}")
     missed: list[Row] = []
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
-        setup = Setup(options.data, options.out, Path(scratch), options.effort)
+        setup = Setup(
+            options.data, options.out, Path(scratch), options.effort, options.recordings, options.dvr_scan
+        )
         for config in setup.presets.values():
             warm_up(config)
         for name in dict.fromkeys(options.sections):

@@ -3,25 +3,23 @@
 import asyncio
 import contextlib
 import functools
-import shutil
-import socket
 import subprocess
 import sys
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import aiohttp
-import av
 import cv2
-from speed_setup import Row, Setup, figure, processor_ms, remux, repeated
+import loopback
+from speed_setup import Frames, Row, Setup, figure, processor_ms, remux, repeated
 
-from streamseg import Result, Segmenter, StreamsegError, segment
+from streamseg import Result, Segmenter, StreamsegError, run, segment
+from streamseg.drawing import VIEWS
 from streamseg.evaluation import davis, tallies
 from streamseg.evaluation.clips import Annotation, Truth
 from streamseg.preview import Preview
-from streamseg.sinks import JsonLinesSink, MaskSink, Sink, VideoSink
+from streamseg.sinks import ClipSink, EventSink, JsonLinesSink, MaskSink, Sink, TrackSink, VideoSink
 
 _SIZES = ("480p", "1080p")
 
@@ -36,63 +34,22 @@ with streamseg.segment(source, masks=False, clusters=False, drop=False, max_fram
     count = sum(1 for _ in stream)
     print(1e3 * (time.process_time() - start) / count)
 """
-_RTSP_CONFIG = """{{logLevel: error, rtmp: false, hls: false, webrtc: false, srt: false,
-rtspTransports: [tcp], rtspAddress: "127.0.0.1:{port}", paths: {{cam: }}}}"""
 
 
 def _read(source: str | Path, frames: int, stdin: bytes = b"") -> float:
     return float(subprocess.check_output([sys.executable, "-c", _READER, source, str(frames)], input=stdin))
 
 
-@contextlib.contextmanager
-def _server(command: Callable[[int], list[str]]) -> Iterator[int]:
-    """Run a server on a free loopback port, and wait until it listens."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with subprocess.Popen(command(port), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        try:
-            while process.poll() is None:
-                with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                time.sleep(0.05)
-            else:
-                raise StreamsegError(f"{command(port)[0]} did not start")
-            yield port
-        finally:
-            process.terminate()
-
-
 def _read_rtsp(video: Path, frames: int) -> float:
-    def mediamtx(port: int) -> list[str]:
-        config = video.with_suffix(".yml")
-        config.write_text(_RTSP_CONFIG.format(port=port))
-        return ["mediamtx", str(config)]
-
-    def in_real_time() -> Iterator[av.Packet]:
-        for packet in repeated(video, 1000):
-            yield packet
-            publishing.set()
-            if done.wait(1 / 30):
-                return
-
-    publishing, done = threading.Event(), threading.Event()
-    with _server(mediamtx) as port:
-        url = f"rtsp://127.0.0.1:{port}/cam"
-        camera = threading.Thread(target=remux, args=(video, url, in_real_time()))
-        camera.start()
-        try:
-            publishing.wait(10)
-            return _read(url, frames)
-        finally:
-            done.set()
-            camera.join()
+    with loopback.rtsp_server(video.parent) as server, loopback.camera(video, f"{server}/a", 30) as url:
+        return _read(url, frames)
 
 
 def sources(setup: Setup) -> Iterator[Row]:
-    """`segment` with only motion and superpixels on. RTSP needs `mediamtx` on the path."""
+    """`segment` with only motion and superpixels on."""
     frames = setup.count(90, 12)
     serve = [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", "--directory", str(setup.scratch)]
-    with _server(lambda port: [*serve, str(port)]) as port:
+    with loopback.server(lambda port: [*serve, str(port)]) as port:
         for size in _SIZES:
             video, folder = setup.video(size), setup.scratch / size
             transport = video.with_suffix(".ts")
@@ -106,18 +63,28 @@ def sources(setup: Setup) -> Iterator[Row]:
                 "H.264 on stdin": _read("-", frames, transport.read_bytes()),
                 "H.264 over HTTP": _read(f"http://127.0.0.1:{port}/{transport.name}", frames),
             }
-            if shutil.which("mediamtx"):
+            if loopback.MEDIAMTX:
                 costs["H.264 over RTSP"] = _read_rtsp(video, frames)
             for name, ms in costs.items():
                 yield figure(f"source: {name}, {size}", ms, "{:.1f} ms")
-    if not shutil.which("mediamtx"):
-        yield Row("source: RTSP", "needs mediamtx")
+    if not loopback.MEDIAMTX:
+        yield Row("source: RTSP", loopback.NO_MEDIAMTX)
 
 
 def _write(sink: Sink, results: list[Result]) -> None:
     with contextlib.closing(sink):
         for result in results:
             sink.write(result)
+
+
+def _draw(view: str, results: list[Result]) -> None:
+    for result in results:
+        result.draw(view)
+
+
+async def _drain(frames: Frames) -> None:
+    async for _ in segment(frames):
+        pass
 
 
 def _watch(results: list[Result]) -> float:
@@ -164,11 +131,17 @@ def _outputs(setup: Setup, size: str) -> Iterator[Row]:
             ),
             "reading clusters.regions": processor_ms(lambda: [item.clusters.regions for item in results]),
         }
+    costs["async for, from arrays"] = processor_ms(lambda: asyncio.run(_drain(frames)))
+    for view in VIEWS:
+        costs[f"drawing {view}"] = processor_ms(functools.partial(_draw, view, results))
     stem = setup.scratch / f"out-{size}"
     sinks: dict[str, Sink] = {
         "JSON lines": JsonLinesSink(f"{stem}.jsonl"),
         "JSON lines with points and RLE": JsonLinesSink(f"{stem}-all.jsonl", points=True, rle=True),
         "PNG masks": MaskSink(stem),
+        "events": EventSink(f"{stem}-events.jsonl"),
+        "tracks": TrackSink(f"{stem}.csv"),
+        "clips, encoded": ClipSink(f"{stem}-clips"),
         "overlay video": VideoSink(f"{stem}.mp4"),
     }
     for name, sink in sinks.items():
@@ -185,3 +158,23 @@ def _outputs(setup: Setup, size: str) -> Iterator[Row]:
     costs["evaluator: CDnet"] = processor_ms(lambda: score(tallies.MaskTally()))
     for name, ms in costs.items():
         yield figure(f"{name}, {size}", ms / len(frames), "{:.1f} ms")
+
+
+def long_runs(setup: Setup) -> Iterator[Row]:
+    """`run` from a small H.264 file to every output at once, at its own length and at ten times that."""
+    video, costs = setup.video("144p"), []
+    shapes = {
+        "zones": {"left": [[0, 0], [0.5, 0], [0.5, 1], [0, 1]]},
+        "lines": {"middle": [[0.5, 0], [0.5, 1]]},
+    }
+    for laps in (1, 10):
+        source = setup.scratch / f"laps-{laps}.mp4"
+        remux(video, str(source), repeated(video, laps))
+        kinds = ("jsonl", "video", "masks", "events", "clips", "tracks")
+        start = time.process_time()
+        (summary,) = run(source, **shapes, **{kind: setup.scratch / f"{kind}-{laps}" for kind in kinds})
+        if summary.error:
+            raise StreamsegError(summary.error)
+        costs.append(1e3 * (time.process_time() - start) / summary.frames)
+        yield figure(f"every output, {summary.frames} frames of 144p", costs[-1], "{:.1f} ms")
+    yield figure("cost per frame at ten times the length", costs[1] / costs[0], "{:.2f}x", most=1.1)

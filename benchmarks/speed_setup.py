@@ -2,8 +2,9 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -50,6 +51,9 @@ class Setup:
     scratch: Path
     effort: float
     """Scales the numbers of clips and frames."""
+    recordings: Sequence[Path] = ()
+    """Videos from fixed cameras."""
+    dvr_scan: Path | None = None
 
     def count(self, usual: int, least: int = 4) -> int:
         return max(round(usual * self.effort), least)
@@ -74,13 +78,23 @@ class Setup:
         """The demo's first seven seconds as a camera would save them: H.264 at 30 frames/s."""
         path = self.scratch / f"{size}.mp4"
         if not path.exists():
-            with av.open(str(path), "w") as container:
-                stream = container.add_stream("libx264", 30, {"preset": "veryfast", "crf": "21", "g": "30"})
-                stream.codec_context.width, stream.codec_context.height = SIZES[size]
-                for frame in Scene(SIZES[size], duration=self.count(210, 12) / 30).frames():
-                    container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="bgr24")))
-                container.mux(stream.encode())
+            frames = Scene(SIZES[size], duration=self.count(210, 12) / 30).frames()
+            encode(path, (av.VideoFrame.from_ndarray(frame, format="bgr24") for frame in frames), size, 30)
         return path
+
+
+def encode(
+    path: Path, frames: Iterable[av.VideoFrame], size: str, fps: Fraction | int, *, camera: bool = False
+) -> None:
+    """Write H.264. As from a surveillance `camera`, it has no B-frames and a keyframe every two seconds."""
+    groups = {"g": str(round(2 * fps)), "bf": "0"} if camera else {"g": str(round(fps))}
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", fps, {"preset": "veryfast", "crf": "21", **groups})
+        stream.codec_context.width, stream.codec_context.height = SIZES[size]
+        for index, frame in enumerate(frames):
+            frame.pts, frame.time_base, frame.pict_type = index, 1 / Fraction(fps), 0
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
 
 
 def repeated(video: Path, laps: int) -> Iterator[av.Packet]:
