@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .config import Config
+from .frames.deferred import DeferredFrame
 from .frames.picture import Picture, checked_frame
 from .superpixels.tiling import Tiling
 
@@ -13,16 +14,22 @@ from .superpixels.tiling import Tiling
 class Prepared:
     """A checked frame with its working picture and, if that was made ahead, its tiling."""
 
-    frame: np.ndarray
+    frame: np.ndarray | DeferredFrame
     picture: Picture
     tiling: Tiling | None
     config: Config
 
     @classmethod
     def from_frame(
-        cls, frame: np.ndarray, config: Config, *, copy: bool, ahead: bool, coarse: bool = False
+        cls,
+        frame: np.ndarray | DeferredFrame,
+        config: Config,
+        *,
+        copy: bool,
+        ahead: bool,
+        coarse: bool = False,
     ) -> "Prepared":
-        frame = checked_frame(frame, copy=copy)
+        frame = frame if isinstance(frame, DeferredFrame) else checked_frame(frame, copy=copy)
         picture = Picture.from_frame(frame, config.working_size)
         if not ahead:
             return cls(frame, picture, None, config)

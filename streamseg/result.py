@@ -1,10 +1,10 @@
 """What a Segmenter says about one frame."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from . import drawing
 from .clusters.result import Clusters
 from .events.result import Counts, Event
 from .foreground.evidence import LEVELS_PER_ODDS, probability
+from .frames.deferred import in_full
 from .geometry.result import Geometry
 from .objects.matting import matte
 from .objects.result import Foreground, MovingObject
@@ -101,6 +102,15 @@ class Result:
     """Totals of the events so far."""
 
     @property
+    def shape(self) -> tuple[int, int]:
+        """The frame's (H, W)."""
+        return vars(self)["frame"].shape[:2]
+
+    def replaced(self, **changes: Any) -> "Result":
+        """A copy with other values in some fields. Unlike `dataclasses.replace`, it does not read `frame`."""
+        return Result(**{each.name: vars(self)[each.name] for each in fields(self)} | changes)
+
+    @property
     def mask(self) -> np.ndarray:
         """bool (H, W): what moves now."""
         return self.foreground.mask
@@ -153,3 +163,9 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<Result {self.index} at {self.timestamp:.3f} s: {self.status}, {len(self.objects)} objects>"
+
+
+# The field may be given a DeferredFrame, which is converted when it is read.
+Result.frame = property(  # type: ignore[assignment]
+    lambda result: in_full(vars(result)["frame"]), lambda result, frame: vars(result).update(frame=frame)
+)

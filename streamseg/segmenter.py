@@ -17,6 +17,7 @@ from .foreground.cues.masker import CueMasker
 from .foreground.evidence import Evidence
 from .foreground.perceptron import load_model
 from .foreground.residuals import Residuals, measure
+from .frames.deferred import DeferredFrame
 from .frames.depth import DepthWindow
 from .frames.ignore import Zones
 from .frames.picture import Picture
@@ -113,7 +114,7 @@ class Segmenter:
         self._last: Result | None = None
         self._forget_scene()
 
-    def prepare(self, frame: np.ndarray) -> Prepared:
+    def prepare(self, frame: np.ndarray | DeferredFrame) -> Prepared:
         """Do the part of `update` that needs no earlier frame, and return what to give it instead.
 
         Another thread may call this for the next frame while `update` runs. The array must stay unchanged.
@@ -123,7 +124,11 @@ class Segmenter:
         )
 
     def update(
-        self, frame: np.ndarray | Prepared, timestamp: float | None = None, *, copy: bool = True
+        self,
+        frame: np.ndarray | DeferredFrame | Prepared,
+        timestamp: float | None = None,
+        *,
+        copy: bool = True,
     ) -> Result:
         """Segment the next frame: uint8 or uint16, (H, W, 3) in BGR order or (H, W) grey.
 
@@ -153,11 +158,12 @@ class Segmenter:
         camera = np.eye(3) if repeats else last.camera
         # The result gets its own arrays, so that nothing the caller does to it reaches the next one.
         parts = last.clusters.copy(), replace(last.foreground), last.layers.read_only(), last.geometry
-        result = Result(timeline.index, timeline.timestamp, frame.frame, last.status, camera, *parts)
+        pixels: Any = frame.frame
+        result = Result(timeline.index, timeline.timestamp, pixels, last.status, camera, *parts)
         events, counts = self._events.update(
             result.objects, result.timestamp, picture.input_shape, self.config, known=result.status.known
         )
-        return replace(result, events=events, counts=counts)
+        return result.replaced(events=events, counts=counts)
 
     def _segment(self, picture: Picture, tiling: Tiling | None, dt: float) -> Result:
         config, shape = self.config, picture.grey.shape

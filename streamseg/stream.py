@@ -207,7 +207,7 @@ class Stream:
         events = self.closing_events
         self._ledger.add(events)
         counts = dataclasses.replace(result.counts, inside=dict.fromkeys(result.counts.inside, 0))
-        return dataclasses.replace(result, events=result.events + events, counts=counts)
+        return result.replaced(events=result.events + events, counts=counts)
 
     def _is_past_duration(self, frame: Frame) -> bool:
         if self.options.duration is None:
@@ -227,14 +227,13 @@ class Stream:
         with self._busy:
             if after_gap:
                 self.segmenter.restart()
-            result = self.segmenter.update(frame.prepared or frame.image, frame.timestamp, copy=False)
+            result = self.segmenter.update(frame.prepared or frame.pixels, frame.timestamp, copy=False)
         if self.live:
             age = time.monotonic() - frame.arrival
             arrived = datetime.now(UTC) - timedelta(seconds=age)
             events = tuple(event.dated(result.timestamp, arrived) for event in result.events)
-            result = dataclasses.replace(result, age=age, arrival=frame.arrival, time=arrived, events=events)
-        return dataclasses.replace(
-            result,
+            result = result.replaced(age=age, arrival=frame.arrival, time=arrived, events=events)
+        return result.replaced(
             index=result.index + frame.lost,
             dropped=max(frame.serial - serial - 1, 0),
             after_gap=after_gap,

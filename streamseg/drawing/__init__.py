@@ -36,12 +36,12 @@ def draw(result: Drawable, view: str = "overlay", *, scale: float = 1.0, mirror:
     """
     if view not in _PAINTERS:
         raise ConfigError(f"unknown view {view!r}: choose {', '.join(VIEWS)}")
-    return _PAINTERS[view](result, Canvas(result.frame.shape[:2], scale, mirror))
+    return _PAINTERS[view](result, Canvas(result.shape, scale, mirror))
 
 
 def jpeg(result: Drawable, view: str = "overlay", *, width: int | None = None, mirror: bool = False) -> bytes:
     """A view for a screen: `width` pixels wide (by default the frame's), but at most the area of 1280x720."""
-    rows, columns = result.frame.shape[:2]
+    rows, columns = result.shape
     scale = min((width or columns) / columns, (_JPEG_PIXELS / (rows * columns)) ** 0.5)
     image = draw(result, view, scale=scale, mirror=mirror)
     return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))[1].tobytes()

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ..errors import FrameError
+from .deferred import DeferredFrame
 
 MAX_PIXELS = 8192 * 4608
 """Largest frame accepted: a little above 8K."""
@@ -28,7 +29,7 @@ class Picture:
     input_shape: tuple[int, int]
 
     @classmethod
-    def from_frame(cls, frame: np.ndarray, working_size: int) -> "Picture":
+    def from_frame(cls, frame: np.ndarray | DeferredFrame, working_size: int) -> "Picture":
         """Shrink a BGR frame to at most `working_size` squared pixels."""
         height, width = frame.shape[:2]
         scale = min(1.0, working_size / (height * width) ** 0.5)
@@ -37,9 +38,11 @@ class Picture:
             for side in (height, width)
         )
         # Linear sampling is quick, and does not alias when it shrinks by up to two. So halve in one step.
-        if width > 4 * w:
+        if isinstance(frame, DeferredFrame):
+            frame = frame.shrunk(2 * w, 2 * h) if width > 4 * w else frame.full()
+        if frame.shape[1] > 4 * w:
             frame = cv2.resize(frame, (2 * w, 2 * h))
-        elif width > 2.2 * w:
+        elif frame.shape[1] > 2.2 * w:
             frame = cv2.resize(frame, (width // 2, max(height // 2, 1)))
         bgr = cv2.resize(frame, (w, h))
         return cls(bgr, cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), (height, width))

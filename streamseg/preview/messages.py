@@ -60,7 +60,7 @@ class Picture(NamedTuple):
 
 def describe_frame(picture: Picture) -> dict[str, Any]:
     result, style = picture
-    height, width = result.frame.shape[:2]
+    height, width = result.shape
     largest = sorted(result.objects, key=lambda found: -found.area)[:_LISTED]
     return {
         "index": result.index,

@@ -1,10 +1,10 @@
 """Runs a sink on a thread of its own, so that writing overlaps segmenting."""
 
+import math
 import threading
 import time
 from collections import deque
 from contextlib import closing
-from dataclasses import replace
 from typing import NamedTuple
 
 from .._support.handoff import Handoff
@@ -55,7 +55,7 @@ class Background:
 
     def put(self, result: Result) -> None:
         if self._queue.drop and not self._given:
-            self._queue.size = min(max(_LIVE_BYTES // result.frame.nbytes, 2), _LIVE_QUEUE)
+            self._queue.size = min(max(_LIVE_BYTES // (3 * math.prod(result.shape)), 2), _LIVE_QUEUE)
         self._frames += 1 + result.dropped
         self._gaps += result.after_gap
         self._given += 1
@@ -78,9 +78,9 @@ class Background:
                 while (queued := self._next(sink)) is not None:
                     result = queued.result
                     if (dropped := queued.frames - frames - 1) != result.dropped:
-                        result = replace(result, dropped=dropped, after_gap=queued.gaps > gaps)
+                        result = result.replaced(dropped=dropped, after_gap=queued.gaps > gaps)
                     if (events := self._events_until(queued.frames)) != result.events:
-                        result = replace(result, events=events)
+                        result = result.replaced(events=events)
                     frames, gaps = queued.frames, queued.gaps
                     sink.write(result)
                     self._written += 1

@@ -130,20 +130,20 @@ class _Clip:
         self.waiting: list[Packet] = []
         self.until = origin
         """The time up to which the clip is known to reach."""
-        self._best = (-math.inf, first.frame, first.pixel_aspect)
+        self._best = (-math.inf, first)
         self._paths: list[str] = []
         self._part: _Part | None = None
         self._may_split = True
 
     def see(self, result: Result) -> None:
         """The best moment shows the most of confident objects. One that the border cuts counts half."""
-        height, width = result.frame.shape[:2]
+        height, width = result.shape
         score = 0.0
         for found in result.objects:
             x0, y0, x1, y1 = found.box
             score += found.area * found.confidence * (1 if min(x0, y0, width - x1, height - y1) > 0 else 0.5)
         if score > self._best[0]:
-            self._best = score, result.frame, result.pixel_aspect
+            self._best = score, result.replaced()  # Without the arrays that other outputs have made.
 
     def sound(self) -> Track | None:
         """The track last heard. An MP4 is held back until each stream has a packet, so silence gets none."""
@@ -168,7 +168,7 @@ class _Clip:
 
     def finish_episode(self) -> dict[str, Any]:
         """Write the JPEG, and return the names of all files. No more parts will follow."""
-        _, image, aspect = self._best
+        image, aspect = self._best[1].frame, self._best[1].pixel_aspect
         if aspect != 1:
             image = cv2.resize(image, (max(round(image.shape[1] * aspect), 1), image.shape[0]))
         jpeg = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))[1]

@@ -32,7 +32,7 @@ class JsonLinesSink(FileSink):
         self._file.write(json_line(record))
 
     def _record(self, result: Result) -> dict[str, Any]:
-        height, width = result.frame.shape[:2]
+        height, width = result.shape
         clusters = result.clusters
         record: dict[str, Any] = {
             "index": result.index,

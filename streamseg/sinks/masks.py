@@ -51,7 +51,7 @@ class MaskSink:
                 raise OutputError(f"{path} is in the way, and is not a mask of ours: choose another folder")
 
     def write(self, result: Result) -> None:
-        indices = np.zeros(result.frame.shape[:2], np.uint8)
+        indices = np.zeros(result.shape, np.uint8)
         for found in result.objects:
             x0, y0, x1, y1 = found.box
             inside = result.foreground.silhouette(found)

@@ -9,6 +9,7 @@ from av.video.reformatter import VideoReformatter
 
 from ..errors import SourceError
 from ..frames.picture import check_size
+from .planes import Planes, ToBgr, is_deferrable
 
 _BOTTOM_FIRST = (3, 5)
 """FFmpeg's field orders BB and BT."""
@@ -25,19 +26,26 @@ class Converter:
         stated = track.sample_aspect_ratio
         self._container_aspect = stated if stated != self._decoder.sample_aspect_ratio else None
         self._reformatter = VideoReformatter()
+        self._to_bgr = ToBgr(), ToBgr()
         self._matrix: np.ndarray | None = None
         self._woven: np.ndarray | None = None
 
-    def __call__(self, frame: av.VideoFrame) -> tuple[np.ndarray, float]:
+    def __call__(self, frame: av.VideoFrame) -> tuple[np.ndarray | Planes, float]:
         """Return the contiguous picture, and its pixels' width over height.
 
         It is uint8 (H, W, 3), except that a sensor's raw values keep their depth, and are (H, W) if grey.
+        A large frame that needs only its colours converted is left in its planes.
         """
         check_size(frame.width, frame.height)
         if self._matrix is None:
             self._matrix = _display_matrix(frame)
         if frame.colorspace not in _CONVERTIBLE and not frame.format.is_rgb:
             frame.colorspace = _UNSPECIFIED
+        aspect = float(self._container_aspect or self._decoder.sample_aspect_ratio or 1)
+        (a, b), (c, d) = self._matrix
+        # Raw video may lie in a camera's own buffers, which must be given back.
+        if a > abs(b) and d > 0 and self._decoder.name != "rawvideo" and is_deferrable(frame):
+            return Planes(frame, *self._to_bgr), aspect
         wanted, spare_bits = _target_format(frame.format.name)
         try:
             converted = self._reformatter.reformat(frame, format=wanted, threads=1)
@@ -51,8 +59,6 @@ class Converter:
         if frame.interlaced_frame and frame.height > 1:
             first_row = int(self._decoder.field_order in _BOTTOM_FIRST)
             image, self._woven = _deinterlaced(image, self._woven, first_row), image
-        aspect = float(self._container_aspect or self._decoder.sample_aspect_ratio or 1)
-        (a, b), (c, d) = self._matrix
         if abs(b) > abs(a):
             image, aspect, a, d = cv2.transpose(image), 1 / aspect, c, b
         if a < 0 or d < 0:

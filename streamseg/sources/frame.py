@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from ..frames.deferred import DeferredFrame, in_full
+
 
 @dataclass(eq=False)
 class Frame:
     """One picture and its place in the stream."""
 
-    image: np.ndarray
+    pixels: np.ndarray | DeferredFrame
     """uint8 BGR once a reader hands it over, unless it is the caller's own."""
     timestamp: float | None
     arrival: float = 0.0
@@ -25,6 +27,10 @@ class Frame:
     """Counts the frames of a recording that damage has cost before this one."""
     prepared: Any = None
     """What the reader's `prepare` made of the image, if it was called."""
+
+    @property
+    def image(self) -> np.ndarray:
+        return in_full(self.pixels)
 
 
 class State(StrEnum):

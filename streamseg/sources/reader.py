@@ -55,7 +55,7 @@ class Reader:
         self.opened = threading.Event()
         """Set once the source is known to be good or bad."""
         self.error: Exception | None = None
-        self.prepare: Callable[[np.ndarray], Any] | None = None
+        self.prepare: Callable[[Any], Any] | None = None
         """Work that the decoding thread does on a frame that is sure to be read, while it is ahead."""
         self._state = State.CONNECTING
         self._frames: Handoff[Frame] = Handoff(1, drop=self.live)
@@ -232,11 +232,11 @@ class _Decoded(Reader):
                 self.opened.set()
                 if connection.live:
                     _log.info("%s: %s", self.name, self.health.mode)
-            frame.image = self._depth.update(frame.image)
-            if frame.image.ndim == 2:
-                frame.image = cv2.cvtColor(frame.image, cv2.COLOR_GRAY2BGR)
+            if isinstance(frame.pixels, np.ndarray):
+                image = self._depth.update(frame.pixels)
+                frame.pixels = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
             if self.prepare and not self.drops and self._frames.full:
-                frame.prepared = self.prepare(frame.image)
+                frame.prepared = self.prepare(frame.pixels)
             self._state, self._last = State.STREAMING, frame
             self.health.fault = None
             self._frames.put(frame)

@@ -73,7 +73,7 @@ class Analysis:
     def write(self, result: Result) -> None:
         if self.abandoned:
             return
-        shape = result.frame.shape[:2]
+        shape = result.shape
         sightings: Sightings = result.objects, (shape[0], shape[1]), result.status.known
         fields = {"index": result.index, "status": result.status, "foreground": _compact(result.foreground)}
         row = self._owner, result.timestamp, pickle.dumps(sightings), zlib.compress(pickle.dumps(fields), 1)
@@ -110,9 +110,9 @@ class Analysis:
         )
         if not rows:
             return None
-        fields: dict[str, Any] = dict.fromkeys(("camera", "clusters", "layers"))
+        fields: dict[str, Any] = dict.fromkeys(("camera", "clusters", "layers")) | {"frame": frame.pixels}
         fields |= pickle.loads(zlib.decompress(rows[0][0]))
-        return Result(timestamp=frame.timestamp, frame=frame.image, **fields)
+        return Result(timestamp=frame.timestamp, **fields)
 
     def sightings_after(self, timestamp: float, count: int) -> list[tuple[float, Sightings]]:
         rows = self._store.run(

@@ -109,7 +109,7 @@ class Cursor:
         self.frame, self.following = self.following, None
         self._passed += 1
         if self._segmenter:
-            self.draft = self._segmenter.update(self.frame.image, self.frame.timestamp, copy=False)
+            self.draft = self._segmenter.update(self.frame.pixels, self.frame.timestamp, copy=False)
 
 
 def _time(frame: Frame) -> float:

@@ -3,7 +3,6 @@
 import contextlib
 import sqlite3
 import time
-from dataclasses import replace
 from typing import Any
 
 from ...errors import StreamsegError
@@ -128,7 +127,7 @@ class Playback:
         assert cursor.frame
         if (key := (cursor.frame, cursor.draft, analysis)) != self._key:
             result = cursor.draft or analysis.result_for(cursor.frame)
-            self._result = result and replace(result, pixel_aspect=cursor.frame.pixel_aspect)
+            self._result = result and result.replaced(pixel_aspect=cursor.frame.pixel_aspect)
             self._key, self._is_draft = key, cursor.draft is not None
         following = cursor.following.timestamp if cursor.following else None
         if not arrived:
