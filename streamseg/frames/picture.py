@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ..errors import FrameError
+from .cornerness import min_eigenvalue
 from .deferred import DeferredFrame
 
 MAX_PIXELS = 8192 * 4608
@@ -58,7 +59,7 @@ class Picture:
 
         A gradient of one grey level per half-size pixel counts as 2 / 255.
         """
-        return cv2.cornerMinEigenVal(halved(self.grey), 3)
+        return min_eigenvalue(halved(self.grey))
 
     def to_input(self, points: np.ndarray) -> np.ndarray:
         """Working-size (..., 2) points as float32 input pixels."""

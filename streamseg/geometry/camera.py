@@ -1,5 +1,6 @@
 """The camera's share of the flow: one smooth field, fitted robustly to matched corners."""
 
+import functools
 from dataclasses import dataclass
 
 import cv2
@@ -48,11 +49,19 @@ class Camera:
 
     def homography(self) -> np.ndarray:
         """A close 3x3 matrix from the current frame's working pixels to the previous frame's."""
-        h, w = self.shape
-        points = np.array([(x * w, y * h) for y in (0.15, 0.85) for x in (0.15, 0.85)])
-        limit = np.array([w / 3, h / 3])  # keeps the four from folding over
-        steps = np.minimum(np.maximum(self.at(points), -limit), limit)
-        return cv2.getPerspectiveTransform(points.astype(np.float32), (points + steps).astype(np.float32))
+        if not self.coefficients.any():
+            return np.eye(3)
+        points, basis, limit = _anchors(self.shape)
+        steps = np.minimum(np.maximum(basis @ self.coefficients, -limit), limit)
+        return cv2.getPerspectiveTransform(points, (points + steps).astype(np.float32))
+
+
+@functools.lru_cache(4)
+def _anchors(shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Four points, their terms, and the longest step that keeps them from folding over."""
+    h, w = shape
+    points = np.array([(x * w, y * h) for y in (0.15, 0.85) for x in (0.15, 0.85)], np.float32)
+    return points, terms(points, shape), np.array([w / 3, h / 3])
 
 
 def terms(points: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
@@ -81,6 +90,19 @@ def solve(system: np.ndarray, ridge: float) -> None:
                 system[row, column] -= factor * system[pivot, column]
 
 
+@kernel
+def fill_gram(rows: np.ndarray, weights: np.ndarray, gram: np.ndarray) -> None:
+    """Set `gram` to the first of its rows of `(rows * weights) @ rows.T`."""
+    for a in range(len(gram)):
+        for b in range(a, len(rows)):
+            total = 0.0
+            for i in range(len(weights)):
+                total += weights[i] * rows[a, i] * rows[b, i]
+            gram[a, b] = total
+        for b in range(a):
+            gram[a, b] = gram[b, a]
+
+
 def fit_camera(
     points: np.ndarray,
     steps: np.ndarray,
@@ -90,21 +112,14 @@ def fit_camera(
     rested: bool = False,
 ) -> Camera:
     """Find the motion that most weight agrees on and refine it."""
-    basis, total = terms(points, shape), weights.cumsum()
-    table = np.array([*basis.T[1:3], *steps.T, weights], np.float32)
-    tolerance = _TOLERANCE * (shape[0] * shape[1]) ** 0.5
+    rows, table = np.empty((8, len(points))), np.empty((5, len(points)), np.float32)
+    rows[:6], rows[6:] = terms(points, shape).T, steps.T
+    tolerance, total = _TOLERANCE * (shape[0] * shape[1]) ** 0.5, np.empty(len(points))
     coefficients = np.zeros((6, 2))
     _find_consensus(
-        table,
-        total.searchsorted(_TRIPLES * total[-1]),
-        tolerance,
-        _REST_BONUS[rested],
-        np.empty((3, 5)),
-        coefficients,
+        rows, weights, tolerance, _REST_BONUS[rested], table, total, np.empty((3, 5)), coefficients
     )
-    size = float(np.abs(coefficients).sum())
-    scale = 2 * tolerance + 0.05 * size if size else tolerance
-    _refine(basis, steps, weights, (_FREEDOM * (size + 0.05)) ** -2, scale, np.empty((6, 8)), coefficients)
+    _refine(rows, weights, tolerance, total, np.empty((6, 8)), coefficients)
     return Camera(shape, coefficients)
 
 
@@ -119,30 +134,38 @@ def _fill_terms(points: np.ndarray, h: int, w: int, result: np.ndarray) -> None:
 
 @kernel
 def _find_consensus(
-    table: np.ndarray,
-    triples: np.ndarray,
+    rows: np.ndarray,
+    weights: np.ndarray,
     tolerance: float,
     bonus: float,
+    table: np.ndarray,
+    running: np.ndarray,
     system: np.ndarray,
     best: np.ndarray,
 ) -> None:
-    """Of a camera at rest and the affine motions through `triples`, keep in `best` the one with most votes.
+    """Of a camera at rest and affine motions through three matches, keep in `best` the one with most votes.
 
-    `table` has rows x, y, u, v and weight.
+    `rows` are the six terms, u and v. Matches are drawn by their weight, from its `running` sum.
     """
-    system[:] = 0
-    most = bonus * _count_votes(table, system, np.float32(tolerance))
-    for triple in triples:
-        # A little ridge makes repeated or collinear draws harmless.
-        system[:] = 0
-        system[0, 0], system[1, 1], system[2, 2] = 1e-9, 1e-5, 1e-5
-        for i in triple:
-            row = (1.0, np.float64(table[0, i]), np.float64(table[1, i]))
+    total = most = 0.0
+    for i in range(len(weights)):
+        running[i] = total = total + weights[i]
+        table[0, i], table[1, i], table[2, i], table[3, i] = rows[1, i], rows[2, i], rows[6, i], rows[7, i]
+        table[4, i] = weights[i]
+    for trial in range(-1, len(_TRIPLES)):
+        for a in range(3):
+            for b in range(5):  # A little ridge makes repeated or collinear draws harmless.
+                system[a, b] = (a == b) * (1e-5 if a else 1e-9)
+        for draw in range(3 if trial >= 0 else 0):
+            i, left = 0, len(weights)
+            while left > 1:
+                i += left // 2 * (running[i + left // 2 - 1] < _TRIPLES[trial, draw] * total)
+                left -= left // 2
             for a in range(3):
                 for b in range(5):
-                    system[a, b] += row[a] * (row[b] if b < 3 else table[b - 1, i])
+                    system[a, b] += rows[a, i] * rows[b if b < 3 else b + 3, i]
         solve(system, 0.0)
-        votes = _count_votes(table, system, np.float32(tolerance))
+        votes = np.float64(_count_votes(table, system, np.float32(tolerance))) * (bonus if trial < 0 else 1.0)
         if votes > most:
             most = votes
             for a in range(3):
@@ -164,47 +187,32 @@ def _count_votes(table: np.ndarray, solved: np.ndarray, tolerance: np.float32) -
 
 @kernel
 def _refine(
-    basis: np.ndarray,
-    steps: np.ndarray,
+    rows: np.ndarray,
     weights: np.ndarray,
-    prior: np.ndarray,
-    scale: float,
+    tolerance: float,
+    robust: np.ndarray,
     system: np.ndarray,
     coefficients: np.ndarray,
 ) -> None:
+    """Four Geman-McClure reweighted fits, each on the scale of the last one's inliers' RMS error."""
+    size = 0.0
+    for a in range(6):
+        size += abs(coefficients[a, 0]) + abs(coefficients[a, 1])
+    scale = 2 * tolerance + 0.05 * size if size else tolerance
     for _ in range(4):
-        noise = max(_normal_equations(basis, steps, weights, coefficients, scale, system), _NOISE_FLOOR)
+        squares, total = 0.0, 1e-12
+        for i in range(len(weights)):
+            u, v = rows[6, i], rows[7, i]
+            for a in range(6):
+                u, v = u - rows[a, i] * coefficients[a, 0], v - rows[a, i] * coefficients[a, 1]
+            robust[i] = weight = weights[i] / (1 + (u * u + v * v) / scale**2) ** 2
+            squares += weight * (u * u + v * v)
+            total += weight
+        fill_gram(rows, robust, system)
+        noise = max(np.sqrt(squares / total), _NOISE_FLOOR)
         for a in range(6):
-            system[a, a] += prior[a] * noise**2
+            system[a, a] += (noise / (_FREEDOM[a] * (size + 0.05))) ** 2
         solve(system, 0.0)
         for a in range(6):
             coefficients[a, 0], coefficients[a, 1] = system[a, 6], system[a, 7]
         scale = 3 * noise
-
-
-@kernel
-def _normal_equations(
-    basis: np.ndarray,
-    steps: np.ndarray,
-    weights: np.ndarray,
-    coefficients: np.ndarray,
-    scale: float,
-    system: np.ndarray,
-) -> float:
-    """Fill `system` with one Geman-McClure reweighted fit, and return the inliers' RMS error."""
-    system[:] = 0
-    squares, total = 0.0, 1e-12
-    for i in range(len(weights)):
-        u, v = steps[i, 0], steps[i, 1]
-        for a in range(6):
-            u, v = u - basis[i, a] * coefficients[a, 0], v - basis[i, a] * coefficients[a, 1]
-        error = u * u + v * v
-        weight = weights[i] / (1 + error / scale**2) ** 2
-        squares += weight * error
-        total += weight
-        for a in range(6):
-            for b in range(6):
-                system[a, b] += weight * basis[i, a] * basis[i, b]
-            for b in range(2):
-                system[a, 6 + b] += weight * basis[i, a] * steps[i, b]
-    return np.sqrt(squares / total)

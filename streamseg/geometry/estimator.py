@@ -34,6 +34,8 @@ _DRIVING_DENSITY = 2.0
 """While the camera drives, corners are the main evidence, so this many times more are matched."""
 _EXPOSURE_STEP = 0.03
 """A change in mean brightness above this share is undone before frames are compared."""
+_CELL = 20
+"""Side in working pixels of the cells whose brightness is compared."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +99,7 @@ class MotionEstimator:
         _weigh_matches(points, steps, matches.quality, moving, watched, votes, weights, scenery)
         self._rest.discount(grey, matches, votes)
         camera = fit_camera(points, steps, votes, picture.grey.shape, rested=self._rest.settled)
-        pace, corner_votes = float(np.abs(camera.coefficients[:3]).max()), votes[: len(weights)]
+        pace, corner_votes = cv2.norm(camera.coefficients[:3], cv2.NORM_INF), votes[: len(weights)]
         at_rest = self._rest.update(picture.grey, grey, matches, corner_votes, pace, dt) or unchanged
         if at_rest:
             camera = Camera(camera.shape, np.zeros((6, 2)))
@@ -107,10 +109,7 @@ class MotionEstimator:
             and (blind or share < _DOUBT)
             and _correlation(picture.grey, grey, homography) < _SAME_SCENE
         )
-        change, self._change = (
-            self._change,
-            cv2.norm(picture.grey[::4, ::4], previous.grey[::4, ::4], cv2.NORM_L1),
-        )
+        change, self._change = self._change, cv2.norm(picture.grey, previous.grey, cv2.NORM_L1)
         # A whip of the camera builds up, and a cut does not.
         if lost and (self._change > _SUDDEN * change or not followed):
             self.cut = followed and len(matches.quality) > len(matches.blanks) / 4
@@ -152,11 +151,28 @@ def _correlation(grey: np.ndarray, previous: np.ndarray, homography: np.ndarray)
 
 def _same_exposure(previous: Picture, picture: Picture) -> tuple[np.ndarray, np.ndarray]:
     """The previous picture, in colour and grey, scaled if most of it has become brighter or darker."""
-    now, before = (cv2.blur(each.grey[::4, ::4], (5, 5))[::5, ::5] + 1.0 for each in (picture, previous))
-    low, gain, high = np.sort(now / before, axis=None)[np.array([1, 3, 5]) * now.size // 6]
+    h, w = picture.grey.shape
+    gains = np.empty(-(-h // _CELL) * -(-w // _CELL))
+    _compare_cells(picture.grey, previous.grey, gains)
+    gains.sort()
+    low, gain, high = (gains.item(sixths * len(gains) // 6) for sixths in (1, 3, 5))
     if low < 1 + _EXPOSURE_STEP and high > 1 - _EXPOSURE_STEP:
         return previous.bgr, previous.grey
     return cv2.convertScaleAbs(previous.bgr, alpha=gain), cv2.convertScaleAbs(previous.grey, alpha=gain)
+
+
+@kernel
+def _compare_cells(grey: np.ndarray, previous: np.ndarray, gains: np.ndarray) -> None:
+    """Each cell's (mean + 1) / (previous mean + 1), from every fourth pixel of every fourth row."""
+    (h, w), cell = grey.shape, 0
+    for top in range(0, h, _CELL):
+        for left in range(0, w, _CELL):
+            now = before = 0
+            for y in range(top, min(top + _CELL, h), 4):
+                for x in range(left, min(left + _CELL, w), 4):
+                    now, before = now + 1 + grey[y, x], before + 1 + previous[y, x]
+            gains[cell] = now / before
+            cell += 1
 
 
 @kernel

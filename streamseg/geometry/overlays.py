@@ -24,35 +24,36 @@ class Overlays:
     """Finds overlays at half the working size."""
 
     def __init__(self) -> None:
-        self._previous = self._streak = np.zeros((0, 0), np.uint8)
+        self._previous: np.ndarray = np.zeros((0, 0), np.uint8)
+        self._streak: np.ndarray = self._previous
 
     def update(self, grey: np.ndarray, to_previous: np.ndarray, moving: np.ndarray) -> np.ndarray | None:
         """bool (h, w), true on overlays, or None without any.
 
         `to_previous` is the camera's 3x3 motion, and uint8 (h, w) `moving` is above 127 on the last mask.
         """
-        now = grey[::2, ::2].copy()
+        now = _every_second(grey)
         previous, self._previous = self._previous, now
         covered = _bars(now)
         if previous.shape != now.shape:
-            self._streak = np.zeros_like(now)
+            self._streak = np.zeros(now.shape, np.uint8)
         else:
             slid = pull(previous, to_previous * _TO_HALF)
             h, w = now.shape
             y, x = round(_BAND[0] * h), round(_BAND[1] * w)
-            pinned = np.zeros_like(now)
+            pinned = np.zeros(now.shape, np.uint8)
             _follow_edges(now, previous, slid, y, x, self._streak, pinned)
             dense = cv2.blur(pinned, (5, 5)) > _DENSITY * 255
-            if dense.any():
+            if np.count_nonzero(dense):
                 # An object that the camera follows stays put too, but it reaches into the middle.
                 count, blobs = cv2.connectedComponents(
-                    cv2.dilate((moving[::2, ::2] > 127).view(np.uint8), np.ones((5, 5), np.uint8))
+                    cv2.dilate((_every_second(moving) > 127).view(np.uint8), np.ones((5, 5), np.uint8))
                 )
                 followed = np.bincount(blobs[y : h - y, x : w - x].ravel(), minlength=count) > 0
                 followed[0] = False
                 dense &= ~followed.take(blobs.astype(np.intp))
                 covered |= cv2.dilate(dense.view(np.uint8), np.ones((5, 5), np.uint8))
-        if not covered.any():
+        if not np.count_nonzero(covered):
             return None
         return cv2.resize(covered, grey.shape[::-1], interpolation=cv2.INTER_NEAREST).view(bool)
 
@@ -70,25 +71,30 @@ def _follow_edges(
     """Along the border, count the frames in which an edge stays put. `pinned` is 255 where they suffice."""
     h, w = now.shape
     for y in range(h):
-        for x in range(w):
-            if top <= y < h - top and side <= x < w - side:
-                continue
-            still, sliding = abs(np.int64(now[y, x]) - previous[y, x]), abs(np.int64(now[y, x]) - slid[y, x])
-            if (sliding > _SAME) & (still < sliding // 4) & (streak[y, x] < _FRAMES):
-                low = high = now[y, x]
-                for row in range(max(y - 1, 0), min(y + 2, h)):
-                    for column in range(max(x - 1, 0), min(x + 2, w)):
-                        low, high = min(low, now[row, column]), max(high, now[row, column])
-                streak[y, x] += high - low > _EDGE
-            streak[y, x] *= still <= _SAME
-            pinned[y, x] = 255 * (streak[y, x] == _FRAMES)
+        above, row, below = now[max(y - 1, 0)], now[y], now[min(y + 1, h - 1)]
+        first, last = np.int32(side if top <= y < h - top else w), np.int32(w - side)
+        for x in range(1, w - 1):
+            low = high = row[x]
+            for beside in range(3):
+                at = np.uint64(x - 1 + beside)
+                low, high = min(low, above[at], row[at], below[at]), max(high, above[at], row[at], below[at])
+            level = np.int32(row[x])
+            still, sliding = abs(np.int32(level - previous[y, x])), abs(np.int32(level - slid[y, x]))
+            border = (np.int32(x) < first) | (np.int32(x) >= last)
+            stays = border & (sliding > _SAME) & (still < sliding >> 2) & (np.uint8(high - low) > _EDGE)
+            frames = min(np.uint8(streak[y, x] + stays), np.uint8(_FRAMES)) * (still <= _SAME)
+            streak[y, x], pinned[y, x] = frames, 255 * (frames == _FRAMES)
+
+
+def _every_second(image: np.ndarray) -> np.ndarray:
+    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_NEAREST)
 
 
 def _bars(grey: np.ndarray) -> np.ndarray:
     """uint8: 1 on black bars of about equal width on opposite sides, where the picture begins at once."""
-    covered = np.zeros_like(grey)
+    covered = np.zeros(grey.shape, np.uint8)
     for image, into in ((grey, covered), (grey.T, covered.T)):
-        if image[0].max() > _BLACK:
+        if image[0, 0] > _BLACK or image[0].max() > _BLACK:
             continue
         lit = (image > _BLACK).mean(axis=1)
         first, last = (lit > 0).argmax(), (lit > 0)[::-1].argmax()

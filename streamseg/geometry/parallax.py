@@ -7,7 +7,7 @@ import numpy as np
 
 from .._support.jit import kernel
 from .._support.quantile import quantile
-from .camera import Camera, solve, terms
+from .camera import Camera, fill_gram, solve, terms
 
 _NEAREST = 3.0
 """A still thing may slide this many times as far as the background's upper fifth does."""
@@ -91,11 +91,13 @@ def fit_parallax(
     basis = terms(points, camera.shape)
     rows, (capped, robust) = np.empty((9, len(steps))), np.empty((2, len(steps)))
     _linearise(basis, steps, weights, camera.coefficients, rows, capped, robust)
-    votes = np.empty(len(steps))
+    (along, across, votes), direction = np.empty((3, len(steps))), np.empty((len(steps), 2))
+    gram, lift, reduced = np.empty((9, 9)), np.zeros((9, 3)), np.empty((3, 3))
     for _ in range(3):
-        epipole, quadratic = _solve(rows, robust)
-        fit = Parallax(camera, epipole, quadratic)
-        along, across, _ = fit._split(basis, steps)
+        _reduce(rows, robust, gram, lift, reduced)
+        solution = lift.dot(cv2.eigen(reduced)[2][-1])
+        quadratic, epipole = solution[:6], solution[6:]
+        _split(basis, steps, camera.coefficients, epipole, quadratic, along, across, direction)
         noise = _reweigh(across, weights, capped, robust, votes)
     # Depths form a continuum. A large object before a flat background slides by one amount, or by none.
     slides = np.abs(along)
@@ -116,17 +118,28 @@ def fit_parallax(
     )
 
 
-def _solve(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The epipole and quadratic of least error, among those whose lines have a mean squared length of 1."""
-    gram = (rows * weights) @ rows.T
-    gram /= gram[0, 0]
-    system = gram[:6].copy()
-    solve(system, _RIDGE)
-    quadratic, (x, y) = system[:, 6:], gram[0, 1:3].tolist()
-    depth = (gram[1, 1] + gram[2, 2] - x * x - y * y + 1e-3) ** -0.5
-    unit = np.array([[1, 0, x * depth], [0, 1, y * depth], [0, 0, depth]])
-    epipole = unit @ cv2.eigen(unit.T @ (gram[6:, 6:] - gram[6:, :6] @ quadratic) @ unit)[2][-1]
-    return epipole, quadratic @ epipole
+@kernel
+def _reduce(
+    rows: np.ndarray, weights: np.ndarray, gram: np.ndarray, lift: np.ndarray, reduced: np.ndarray
+) -> None:
+    """Make the fit a 3x3 eigenproblem: the error at a unit vector z is z^T `reduced` z.
+
+    `lift` z is then an epipole whose lines have a mean squared length of 1, below its best quadratic.
+    """
+    fill_gram(rows, weights, gram)
+    total = gram[0, 0]
+    x, y = gram[0, 1] / total, gram[0, 2] / total
+    depth = 1 / np.sqrt((gram[1, 1] + gram[2, 2]) / total - x * x - y * y + 1e-3)
+    lift[6, 0], lift[7, 1], lift[6, 2], lift[7, 2], lift[8, 2] = 1, 1, x * depth, y * depth, depth
+    solve(gram[:6], _RIDGE * total)
+    for j in range(3):
+        for a in range(6):
+            lift[a, j] = gram[a, 6] * lift[6, j] + gram[a, 7] * lift[7, j] + gram[a, 8] * lift[8, j]
+        for i in range(3):
+            reduced[i, j] = 0
+            for a in range(6, 9):
+                for b in range(9):
+                    reduced[i, j] += lift[a, i] * gram[a, b] * (lift[b, j] if b >= 6 else -lift[b, j]) / total
 
 
 @kernel

@@ -3,6 +3,8 @@
 import numpy as np
 
 from .._support.jit import kernel
+from .._support.patches import SIDE, load, total
+from ..motion.descent import centred, correction
 from ..motion.matches import Matches
 
 _BASELINE = 1.0
@@ -15,6 +17,8 @@ _ALL, _SPREAD = 0.9, 0.25
 """Unless that share is in place, those that are must lie this many picture sizes from their mean."""
 _BRISK, _CREEP, _NONE = 1.0, 0.25, 0.04
 """Working pixels per frame of fitted motion that are the camera's, may be a ship's, and are noise."""
+_NEWCOMER = 0.05
+"""Share of its vote that a corner keeps which has come into a fixed camera's scene."""
 
 
 class Rest:
@@ -31,9 +35,8 @@ class Rest:
         They have come into the scene. When the camera moves, it is the scene's own corners that set off.
         """
         if self.settled and self._reference is not None:
-            moving = np.flatnonzero(np.hypot(*matches.steps.T) > _CREEP)
-            origins = matches.points[moving] + matches.steps[moving]
-            votes[moving] *= 0.05 + _in_place(previous, self._reference, origins + 0.5)
+            origins = matches.points + matches.steps
+            _keep_in_place(previous, self._reference, origins, matches.steps, _CREEP, _NEWCOMER, votes)
 
     def update(
         self,
@@ -51,8 +54,7 @@ class Rest:
             self._reference, self._age = grey, 0.0
             return False
         points, kept = matches.points, votes.copy()
-        doubted = np.flatnonzero(np.hypot(*matches.steps.T) >= _NONE * self.settled)
-        kept[doubted] *= _in_place(grey, self._reference, points[doubted])
+        _keep_in_place(grey, self._reference, points, matches.steps, _NONE * self.settled, 0.0, kept)
         share = kept.sum() / (votes.sum() + 1e-9)
         if not self.settled and share < _ALL and _spread(points, kept) < _SPREAD * grey.size**0.5:
             share = 0.0  # They are on one thing, which the camera may be following.
@@ -79,22 +81,29 @@ def _spread(points: np.ndarray, weights: np.ndarray) -> float:
 
 
 @kernel
-def _in_place(grey: np.ndarray, reference: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """bool (N,): whether each point's 7x7 patch matches, but for its brightness, at a shift near 0."""
-    found = np.empty(len(points), np.bool_)
+def _keep_in_place(
+    grey: np.ndarray,
+    reference: np.ndarray,
+    points: np.ndarray,
+    steps: np.ndarray,
+    least: float,
+    share: float,
+    votes: np.ndarray,
+) -> None:
+    """Cut to `share` the votes of points that step at least `least` and are not in place in the reference.
+
+    A point is in place if its patch matches, but for its brightness, at a shift near 0.
+    """
+    h, w = grey.shape
     for i in range(len(points)):
-        at_x, at_y = int(points[i, 0]), int(points[i, 1])
-        xx = xy = yy = xt = yt = tt = sx = sy = st = np.float32(0)
-        for y in range(max(at_y - 3, 1), min(at_y + 4, grey.shape[0] - 1)):
-            for x in range(max(at_x - 3, 1), min(at_x + 4, grey.shape[1] - 1)):
-                gx = np.float32(0.5) * (np.float32(grey[y, x + 1]) - np.float32(grey[y, x - 1]))
-                gy = np.float32(0.5) * (np.float32(grey[y + 1, x]) - np.float32(grey[y - 1, x]))
-                gt = np.float32(grey[y, x]) - np.float32(reference[y, x])
-                xx, xy, yy = xx + gx * gx, xy + gx * gy, yy + gy * gy
-                xt, yt, tt = xt + gx * gt, yt + gy * gt, tt + gt * gt
-                sx, sy, st = sx + gx, sy + gy, st + gt
-        across, down = xt - sx * st / 49, yt - sy * st / 49
-        determinant = xx * yy - xy * xy + 1
-        u, v = (yy * across - xy * down) / determinant, (xx * down - xy * across) / determinant
-        found[i] = u * u + v * v < _SHIFT**2 and tt - st * st / 49 < 0.3 * (xx + yy)
-    return found
+        if steps[i, 0] ** 2 + steps[i, 1] ** 2 < least**2:
+            continue
+        x = min(max(int(points[i, 0] + 1.5) - SIDE // 2, 1), w - SIDE - 1)
+        y = min(max(int(points[i, 1] + 1.5) - SIDE // 2, 1), h - SIDE - 1)
+        gx = 0.5 * (load(grey, y, x + 1) - load(grey, y, x - 1))
+        gy = 0.5 * (load(grey, y + 1, x) - load(grey, y - 1, x))
+        change = centred(load(grey, y, x) - load(reference, y, x))
+        xx, yy = total(gx * gx) + np.float32(1), total(gy * gy) + np.float32(1)
+        u, v = correction(change, gx, gy, xx, total(gx * gy), yy)
+        if u * u + v * v >= _SHIFT**2 or total(change * change) >= 0.3 * (xx + yy):
+            votes[i] *= share
