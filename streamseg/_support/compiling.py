@@ -20,6 +20,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numba
 from numba.core import event, sigutils, types
 
@@ -27,7 +28,6 @@ KERNELS = Path(__file__).with_name("kernels.jsonl")
 """A line for each kernel that Python calls: its name, the presets that use it, and its argument types."""
 _MOST_WORKERS = 4
 """Each takes about 300 MB."""
-_NUMBA: Any = numba.config
 
 
 class _NotCachedError(Exception):
@@ -85,7 +85,7 @@ def _compile_listed(preset: str) -> None:
             modules[name.partition(":")[0]].append((name, arguments))
     # A module's kernels share helpers, so one worker takes them all. The small jobs come last.
     jobs = deque(sorted(map(json.dumps, modules.values()), key=len, reverse=True))
-    count = min(_NUMBA.NUMBA_DEFAULT_NUM_THREADS, _MOST_WORKERS)
+    count = min(cv2.getNumberOfCPUs(), _MOST_WORKERS)
     with ThreadPoolExecutor(count, "streamseg-compiler") as threads:
         try:
             list(threads.map(_feed_worker, [jobs] * count))
@@ -97,7 +97,7 @@ def _feed_worker(jobs: deque[str]) -> None:
     """Start a worker, and hand it jobs until none is left or it fails. It ends when its input does."""
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[2]), *sys.path]),
-        "NUMBA_CACHE_DIR": _NUMBA.CACHE_DIR,
+        "NUMBA_CACHE_DIR": numba.config.CACHE_DIR,  # type: ignore[attr-defined]
     }
     with (
         contextlib.suppress(IndexError, OSError),

@@ -46,7 +46,7 @@ def _without_addresses(message: str) -> str:
 
         value = re.sub(r"^(--[\w-]+=)?(\w+=)?", "", argument)
         # The name of a source is shown on purpose, and may be all of its address.
-        if without_secrets(value) == HIDDEN and not re.fullmatch(r"\w+://[\w.-]+(:\d+)?", value):
+        if without_secrets(value) == HIDDEN and not re.fullmatch(r"\w+://[\w.-]*(:\d+)?", value):
             for form in (value, repr(value)[1:-1], reprlib.repr(value)[1:-1], str(Path(value))):
                 message = message.replace(form, HIDDEN)
     return message

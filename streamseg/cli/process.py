@@ -5,10 +5,21 @@ import ctypes
 import gc
 import os
 import platform
+import sys
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _SMALL_BLOCK = 5 << 20
 """Bytes: just too few for a 1080p frame."""
+
+
+def _import_numba_without_blas() -> None:
+    """This part of Numba loads SciPy's BLAS (16 MB, 0.1 s) for `np.convolve`, which no kernel calls."""
+    if "scipy.linalg" not in sys.modules:
+        sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
+        try:
+            import numba.np.arraymath  # noqa: F401
+        finally:
+            del sys.modules["scipy.linalg"]
 
 
 def tune_for_streaming(*, video: bool = False) -> None:
@@ -19,6 +30,7 @@ def tune_for_streaming(*, video: bool = False) -> None:
     gc.disable()
     import cv2
 
+    _import_numba_without_blas()
     from .. import stream  # noqa: F401
 
     gc.freeze()

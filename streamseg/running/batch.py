@@ -7,6 +7,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
+import cv2
+
 from .._support.handoff import wait_interruptibly
 from ..config import Config
 from ..sinks import Sink
@@ -80,8 +82,8 @@ class Batch:
         cls, plans: Sequence[Plan], *, ray: bool = False, watch: Callable[[Stream], Sink] | None = None
     ) -> "Batch":
         can_wait = [plan.can_wait for plan in plans]
-        if not ray:
-            return cls([plan.job(watch) for plan in plans], can_wait, os.cpu_count() or 1)
+        if not ray:  # Unlike os.cpu_count, OpenCV heeds affinity and a container's quota.
+            return cls([plan.job(watch) for plan in plans], can_wait, cv2.getNumberOfCPUs())
         from .remote import cluster_cores, job_on_cluster
 
         cores = cluster_cores()

@@ -1,13 +1,13 @@
 """One connection to a source, from opening to its end."""
 
 import logging
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 import av
+import cv2
 
 from ..errors import SourceError
 from ..frames.picture import check_size
@@ -139,7 +139,7 @@ class Connection:
     def _use_threads(self) -> int:
         """Frame threads delay each frame, so they are for files alone. Returns their number."""
         decoder = self._input.track.codec_context
-        threads = min((os.cpu_count() or 1) - (decoder.width * decoder.height <= _HEAVY), _MAX_THREADS)
+        threads = min(cv2.getNumberOfCPUs() - (decoder.width * decoder.height <= _HEAVY), _MAX_THREADS)
         if threads <= 1 or self._address.kind is not Kind.FILE or self._input.format not in _INDEXED:
             return 1
         decoder.thread_type, decoder.thread_count = "AUTO", threads

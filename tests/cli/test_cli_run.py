@@ -228,6 +228,7 @@ def test_a_killed_recording_plays(name):
         (["clip.mp4", "--masks", "old.jsonl"], "Not a directory"),
         (["clip.mp4", "--masks", ""], "empty"),
         (["clip.mp4", "--video", "new.webm"], ".mp4"),
+        (["clip.mp4", "--video", "rtsp://"], "rtsp://USER:PASSWORD@HOST"),
         (["clip.mp4", "--video", "new.mp4", "--view", "flwo"], "flwo"),
         (["clip.mp4", "--zone", "door=0,0,1"], "door"),
         (["clip.mp4", "--line", "gate=0,0,640,480"], "line 'gate'"),

@@ -54,7 +54,7 @@ def test_masks_as_a_bool_is_the_setting(clips):
 
 @pytest.mark.slow
 def test_more_cameras_than_cores_all_run_at_once(clips, monkeypatch):
-    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    monkeypatch.setattr(cv2, "getNumberOfCPUs", lambda: 1)
     with Http() as server:
         streamseg.run([f"{server.url}/camera"] * 3, masks="{name}", max_frames=15, **QUICK)
     spans = [sorted(path.stat().st_mtime for path in folder.iterdir()) for folder in Path().glob("127*")]

@@ -172,7 +172,7 @@ def test_metadata_that_is_not_utf8(tmp_path):
 
 @pytest.fixture(params=[2, 8], ids=["one thread", "threads"])
 def cores(request, monkeypatch):
-    monkeypatch.setattr(os, "cpu_count", lambda: request.param)
+    monkeypatch.setattr(cv2, "getNumberOfCPUs", lambda: request.param)
 
 
 @pytest.mark.usefixtures("cores")
