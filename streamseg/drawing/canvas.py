@@ -31,6 +31,10 @@ def colour_of(identity: int) -> Colour:
     return round(255 * blue), round(255 * green), round(255 * red)
 
 
+def _fixed(points: np.ndarray) -> np.ndarray:
+    return (points * 2**_SHIFT + 0.5).astype(np.int32, order="C")
+
+
 class Canvas:
     """Maps input pixels to a scaled, perhaps mirrored picture, and draws with a pen that suits its size."""
 
@@ -51,6 +55,10 @@ class Canvas:
         fitted = cv2.resize(array, (x1 - x0, y1 - y0), interpolation=method)
         return cv2.flip(fitted, 1) if self.mirror else fitted
 
+    def grey(self, frame: np.ndarray) -> np.ndarray:
+        """The fitted frame without its colours, in three channels."""
+        return cv2.cvtColor(self.fit(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)), cv2.COLOR_GRAY2BGR)
+
     def points(self, points: ArrayLike) -> np.ndarray:
         """Input points (..., 2) in the picture's pixels."""
         placed = (np.asarray(points) + 0.5) * self._zoom - 0.5
@@ -66,7 +74,7 @@ class Canvas:
 
     def lines(self, image: np.ndarray, paths: Iterable[np.ndarray], colour: Colour, pens: float) -> None:
         """Draw paths of shape (length, 2), given in the picture's pixels."""
-        fixed = [(path * 2**_SHIFT + 0.5).astype(np.int32) for path in paths]
+        fixed = list(_fixed(paths) if isinstance(paths, np.ndarray) else map(_fixed, paths))
         cv2.polylines(image, fixed, False, colour, self.thickness(pens), cv2.LINE_AA, _SHIFT)
 
     def tag(self, image: np.ndarray, text: str, x: float, y: float, fill: Colour, ink: Colour = INK) -> None:

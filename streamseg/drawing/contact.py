@@ -25,9 +25,8 @@ def contact(result: Drawable, canvas: Canvas) -> np.ndarray:
     levels = (np.nan_to_num(geometry.rates).clip(0, 1) * 254).astype(np.uint8)
     if geometry.ground is not None:
         levels = np.where(geometry.ground, np.uint8(255), levels)
-    paint, opacity = (canvas.fit(table[levels]) for table in _palette())
-    grey = cv2.cvtColor(canvas.fit(cv2.cvtColor(result.frame, cv2.COLOR_BGR2GRAY)), cv2.COLOR_GRAY2BGR)
-    image = cv2.blendLinear(paint, grey, opacity, 1 - opacity)
+    paint, through = (canvas.fit(table.take(levels, axis=0)) for table in _palette())
+    image = cv2.add(cv2.multiply(canvas.grey(result.frame), through, through, 1 / 255), paint, paint)
 
     if result.heading is not None:
         arms = np.array([[(-9, 0), (9, 0)], [(0, -9), (0, 9)]]) * canvas.pen + canvas.points(result.heading)
@@ -51,9 +50,10 @@ def contact(result: Drawable, canvas: Canvas) -> np.ndarray:
 
 @functools.cache
 def _palette() -> tuple[np.ndarray, np.ndarray]:
-    """uint8 (256, 3) colours and float32 (256,) opacities for 254 times a rate. The last is the ground's."""
+    """uint8 (256, 3): colour times opacity, and transparency, at 254 times a rate. The last is the ground."""
     rates = np.arange(256) / 254
     colours = np.array([np.interp(rates, _RATES, channel) for channel in np.transpose(_COLOURS)], np.uint8).T
     opacities = np.interp(rates, _RATES, _OPACITY).astype(np.float32)
     colours[-1], opacities[-1] = _GROUND, 0.4
-    return colours, opacities
+    painted, through = colours * opacities[:, None], 255 * (1 - opacities[:, None].repeat(3, axis=1))
+    return painted.round().astype(np.uint8), through.round().astype(np.uint8)

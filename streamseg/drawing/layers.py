@@ -13,18 +13,20 @@ _FULL_FLOW = 1.0
 def clusters(result: Drawable, canvas: Canvas) -> np.ndarray:
     """Each cluster's region in its colour, under its points and their trails."""
     found = result.clusters
-    image = _grey(result, canvas)
+    image = canvas.grey(result.frame)
     if not len(found.points):
         return image
-    regions = canvas.fit(found.regions, smooth=False)
-    # Ids only grow in a long stream, so colour runs of equal ids rather than build a table of all.
-    flat = regions.ravel()
-    starts = np.flatnonzero(np.r_[True, flat[1:] != flat[:-1]])
-    ids, which = np.unique(flat[starts], return_inverse=True)
+    # Regions are made of working pixels, so they are coloured at that size.
+    small = cv2.resize(
+        found.regions, result.layers.superpixels.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
+    )
+    ids = np.unique(small)
+    which = ids.searchsorted(small).astype(np.uint16)
     colours = np.array([colour_of(identity) for identity in ids.tolist()], np.uint8)
-    tint = np.repeat(colours[which], np.diff(starts, append=flat.size), axis=0).reshape(image.shape)
-    image = cv2.addWeighted(image, 0.45, tint, 0.25, 0)
-    cv2.copyTo(cv2.convertScaleAbs(tint, alpha=0.7), _borders(regions, canvas), image)
+    tint = canvas.fit(colours.take(which, axis=0))
+    cv2.addWeighted(image, 0.45, tint, 0.25, 0, image)
+    borders = _borders(canvas.fit(which, smooth=False), canvas)
+    cv2.copyTo(cv2.convertScaleAbs(tint, tint, alpha=0.7), borders, image)
     trails = canvas.points(found.trails)
     for identity in np.unique(found.labels).tolist():
         own = trails[found.labels == identity]
@@ -67,11 +69,7 @@ def superpixels(result: Drawable, canvas: Canvas) -> np.ndarray:
 def evidence(result: Drawable, canvas: Canvas) -> np.ndarray:
     """The belief that each pixel moves, from black through red to yellow, over a dim frame."""
     heat = cv2.applyColorMap(cv2.convertScaleAbs(result.layers.evidence, alpha=235), cv2.COLORMAP_INFERNO)
-    return cv2.addWeighted(canvas.fit(heat), 0.85, _grey(result, canvas), 0.3, 0)
-
-
-def _grey(result: Drawable, canvas: Canvas) -> np.ndarray:
-    return cv2.cvtColor(canvas.fit(cv2.cvtColor(result.frame, cv2.COLOR_BGR2GRAY)), cv2.COLOR_GRAY2BGR)
+    return cv2.addWeighted(canvas.fit(heat), 0.85, canvas.grey(result.frame), 0.3, 0)
 
 
 def _borders(labels: np.ndarray, canvas: Canvas) -> np.ndarray:
