@@ -110,7 +110,7 @@ class Segmenter:
     def restart(self) -> None:
         """Forget the scene, as after a gap in the stream. Indices go on, and ids are not reused."""
         self._estimator = MotionEstimator(self.config)
-        self._quiet = Quiet()
+        self._quiet, self._stirred = Quiet(), False
         self._last: Result | None = None
         self._forget_scene()
 
@@ -148,9 +148,8 @@ class Segmenter:
         repeats = timeline.repeats(picture.grey, allowed=last is not None and last.camera is not None)
         if not repeats:
             dt = timeline.take_step()
-            repeats = self._quiet.holds(
-                picture.grey, dt, still=last is not None and last.status is Status.STILL
-            )
+            still = last is not None and last.status is Status.STILL
+            repeats = self._quiet.holds(picture.grey, dt, still=still, stirred=self._stirred)
         self._repeating = repeats
         self._lap("resize")
         if last is None or not repeats:
@@ -199,6 +198,7 @@ class Segmenter:
             odds = foreground.soft_mask
 
         status = self._status(motion, foreground)
+        self._stirred |= status in (Status.MOVING, Status.UNCERTAIN)
         if motion is not None:
             geometry = geometry.with_mask(foreground.soft_mask, known=status.known)
             ids = [seen.id for seen in foreground.sightings]

@@ -26,12 +26,15 @@ class Tiling:
 
     @classmethod
     def cut(cls, picture: Picture, config: Config, *, coarse: bool = False) -> "Tiling":
-        """`coarse` superpixels suffice under a camera at rest, where the background model draws the edges."""
-        wanted = (
-            max(config.superpixels // 2, min(config.superpixels, _FEWEST)) if coarse else config.superpixels
-        )
+        """`coarse` halves the superpixels and SLIC's rounds.
+
+        That suffices under a camera at rest, where the background model draws the edges.
+        """
+        wanted, rounds = config.superpixels, config.slic_rounds
+        if coarse:
+            wanted, rounds = max(wanted // 2, min(wanted, _FEWEST)), max(rounds // 2, 1)
         lab = weighted_lab(picture.bgr, config.lightness_weight)
-        labels, count = slic(lab, wanted, config.compactness, config.slic_rounds)
+        labels, count = slic(lab, wanted, config.compactness, rounds)
         superpixels = Superpixels.from_labels(labels, count, lab, picture.bgr)
         weigh = lab_edge_weights if config.smoothing_colours == "lab" else edge_weights
         weights = weigh(superpixels, config.smoothing_contrast)
