@@ -11,9 +11,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..frames.picture import Picture
+from .closing import Closing
 from .estimator import Motion
 from .growth import Growth, measure_growth
-from .result import Closing, Geometry, median_rate
+from .result import Geometry, median_rate
 
 _WANDER = 0.06, 0.5
 """In one second a rate may change unforeseen by this much per second, plus this share of itself."""
@@ -96,7 +97,7 @@ def _turning_scale(geometry: Geometry, x: float, y: float) -> float:
     """How much taller the camera's rotation alone has made what is at this working pixel."""
     if geometry.egomotion is None:
         return 1.0
-    u, v = geometry.egomotion.centred(np.array([x, y])).tolist()
+    u, v = geometry.egomotion.centred(x, y)
     _, (_, stretch, _), (a, b, c) = geometry.egomotion.rotation.tolist()
     return (stretch - b * v) / (a * u + b * v + c)
 

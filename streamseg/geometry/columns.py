@@ -51,7 +51,7 @@ def column_cues(
     below = np.zeros((len(cells) + 1, 5, cells.shape[1]), np.float32)
     _sweep_up(cells, stops, belief, behind, below)
     cues = np.zeros((3, len(belief)), np.float32)
-    _stand(cells, superpixels.centre, below, ground.nearness, per_row, depth.sharp, lever, belief, cues)
+    _stand(cells, superpixels.centre, below, ground.nearness, per_row, depth.nearness, lever, belief, cues)
     _sink(
         cells,
         superpixels.centre,

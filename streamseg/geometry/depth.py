@@ -16,11 +16,6 @@ _AGREES = 0.3, 0.3
 """It keeps half of that if its step is off by this share plus these working pixels."""
 _NEAR_EPIPOLE = 30.0
 """Working pixels from the epipole at which a step tells half as much about nearness."""
-_SHARPEN = 0.05, 0.5
-"""A superpixel's own fit may lower and raise the reported nearness by these shares.
-
-A thin thing's superpixels take in some background, so they err towards far.
-"""
 _FLOW_WEIGHT = 0.003
 """What the dense flow's nearness weighs against a sharp fit's. It decides on blank surfaces."""
 
@@ -32,8 +27,6 @@ class Depth(NamedTuple):
     """The distance travelled in one frame over the depth, if the superpixel is still."""
     weights: np.ndarray
     """The weight of the evidence: 0 on a blank surface, and 1 or 2 on good texture."""
-    sharp: np.ndarray
-    """The nearness drawn back towards each reliable fit, as pooling blurs thin things away."""
 
 
 def speed_up(lines: Lines, steps: Steps, earlier: Depth) -> float:
@@ -52,8 +45,8 @@ def pool(
     """This frame's Depth. `faster` is its `speed_up` over the `earlier` one."""
     squares = lines.lever * lines.lever
     weights = steps.quality * squares / (squares + _NEAR_EPIPOLE**2)
-    depth = Depth(*neighbours.diffuse(weights * steps.nearness, weights, 4), np.empty_like(weights))
-    _remember(lines.lever, lines.along, steps.nearness, steps.quality, earlier, faster, forwards, depth)
+    depth = Depth(*neighbours.diffuse(weights * steps.nearness, weights, 4))
+    _remember(lines.lever, lines.along, earlier, faster, forwards, depth)
     return depth
 
 
@@ -61,8 +54,6 @@ def pool(
 def _remember(
     lever: np.ndarray,
     flow: np.ndarray,
-    own: np.ndarray,
-    quality: np.ndarray,
     earlier: Depth,
     faster: float,
     forwards: float,
@@ -78,7 +69,5 @@ def _remember(
         )
         remembered = kept * nearness_of(expected, lever[k], forwards)
         flowing = _FLOW_WEIGHT * nearness_of(np.float64(flow[k]), lever[k], forwards)
-        mean = (total + remembered + flowing) / (weight + kept + _FLOW_WEIGHT)
-        change = min(max(own[k] - mean, -_SHARPEN[0] * abs(mean)), _SHARPEN[1] * abs(mean))
-        depth.nearness[k], depth.weights[k] = mean, weight + kept
-        depth.sharp[k] = mean + quality[k] * min(lever[k] / _NEAR_EPIPOLE, 1.0) * change
+        depth.nearness[k] = (total + remembered + flowing) / (weight + kept + _FLOW_WEIGHT)
+        depth.weights[k] = weight + kept

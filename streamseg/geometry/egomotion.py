@@ -9,6 +9,7 @@ s = r / (1 + r * E[2]). The point's nearness r is the distance travelled over it
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from .._support.quantile import quantile
 from .camera import solve
 from .estimator import Motion
 
+_Values = TypeVar("_Values", float, np.ndarray)
 PARALLAX = 2.5, 7.0
 """From this `Egomotion.parallax` the camera may be travelling, and at this it surely is."""
 _AHEAD = 0.5, 0.75
@@ -89,9 +91,9 @@ class Egomotion:
         """Working pixels in a half long side."""
         return max(self.shape) / 2
 
-    def centred(self, points: np.ndarray) -> np.ndarray:
-        """(N, 2) working pixels as u."""
-        return (points - ((self.shape[1] - 1) / 2, (self.shape[0] - 1) / 2)) / self.unit
+    def centred(self, x: _Values, y: _Values) -> tuple[_Values, _Values]:
+        """Working pixels as u."""
+        return (x - (self.shape[1] - 1) / 2) / self.unit, (y - (self.shape[0] - 1) / 2) / self.unit
 
 
 class EgomotionFilter:

@@ -1,26 +1,23 @@
-"""Short-range exchange between touching superpixels that look alike and step alike."""
+"""Short-range exchange between touching superpixels of like colour."""
 
 import numpy as np
 
 from .._support.jit import kernel
 from ..superpixels.graph import Superpixels
-from .steps import Steps
 
 _COLOUR = 5.0
 """The L'ab distance at which the exchange has fallen to a quarter."""
-_APART = 0.2, 0.3
-"""It halves between two sure steps that differ by this share plus these working pixels."""
 
 
 class Neighbours:
-    """A superpixel graph whose edges conduct less at outlines."""
+    """A superpixel graph whose edges conduct less where colours differ."""
 
-    def __init__(self, superpixels: Superpixels, steps: Steps) -> None:
+    def __init__(self, superpixels: Superpixels) -> None:
         self._edges = superpixels.edges
         self._conductance = superpixels.contact * np.float32(
             (len(superpixels) / superpixels.labels.size) ** 0.5
         )
-        _conduct(self._edges, superpixels.lab, steps.along, steps.quality, self._conductance)
+        _conduct(self._edges, superpixels.lab, self._conductance)
 
     def diffuse(self, sums: np.ndarray, weights: np.ndarray, sweeps: int) -> tuple[np.ndarray, np.ndarray]:
         """Spread (K,) weighted sums and their weights. Each sweep reaches about one superpixel further."""
@@ -30,18 +27,13 @@ class Neighbours:
 
 
 @kernel
-def _conduct(
-    edges: np.ndarray, lab: np.ndarray, along: np.ndarray, quality: np.ndarray, conductance: np.ndarray
-) -> None:
+def _conduct(edges: np.ndarray, lab: np.ndarray, conductance: np.ndarray) -> None:
     """`conductance` starts as the length of each boundary, in sides of a superpixel."""
     f = np.float32
     for e in range(len(edges)):
         a, b = np.uint32(edges[e, 0]), np.uint32(edges[e, 1])
         squares = (lab[a, 0] - lab[b, 0]) ** 2 + (lab[a, 1] - lab[b, 1]) ** 2 + (lab[a, 2] - lab[b, 2]) ** 2
-        tolerance = (f(_APART[0]) * min(abs(along[a]), abs(along[b])) + f(_APART[1])) ** 2
-        apart = min(quality[a], quality[b]) * (along[a] - along[b]) ** 2
-        resistance = (f(1) + squares * f(_COLOUR**-2)) ** 2 * (tolerance + apart)
-        conductance[e] = f(0.4) * min(conductance[e], f(1)) * tolerance / resistance
+        conductance[e] = f(0.4) * min(conductance[e], f(1)) / (f(1) + squares * f(_COLOUR**-2)) ** 2
 
 
 @kernel

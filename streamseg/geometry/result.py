@@ -3,57 +3,16 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from ..motion.matches import read_at
-from ..superpixels.graph import Superpixels
+from .closing import Closing
 from .egomotion import Egomotion
 
-_Values = TypeVar("_Values", float, np.ndarray)
 LONGEST_TIME = 120.0
 """Seconds. What is further off than this counts as not approaching."""
-
-
-@dataclass(frozen=True, eq=False)
-class Closing:
-    """How fast a travelling camera closes on K superpixels. A rate is one over a time to contact."""
-
-    superpixels: Superpixels
-    rates: np.ndarray
-    """float32 (K,), per second. NaN where there is no telling."""
-    plane: tuple[float, float, float]
-    """The ground's rate at working pixel (x, y) is plane . (x, y, 1)."""
-    barrel: float
-    """The lens's distortion, which the rates do not yet allow for: see `GroundPlane.barrel`."""
-
-    def paint(self, ground: np.ndarray | None) -> np.ndarray:
-        """float32 (h, w): each pixel's rate. That of bool (h, w) `ground` comes from the plane."""
-        rates = self.superpixels.paint(self.rates)
-        h, w = rates.shape
-        x, y = np.arange(w, dtype=np.float32), np.arange(h, dtype=np.float32)[:, None]
-        if ground is not None and any(self.plane):
-            across, down, corner = self.plane
-            np.copyto(rates, across * x + (down * y + corner), where=ground)
-        return self._unbent(rates, x, y)
-
-    def at(self, points: np.ndarray) -> np.ndarray:
-        """(N,): the rates of the superpixels at (N, 2) working pixels."""
-        return self._unbent(self.rates[read_at(self.superpixels.labels, points)], *points.T)
-
-    def of_ground(self, x: float, y: float) -> float:
-        """The ground's rate at a working pixel. NaN above the horizon, and without a ground."""
-        rate = self.plane[0] * x + self.plane[1] * y + self.plane[2]
-        return float(self._unbent(rate, x, y)) if rate * self.plane[1] > 0 else math.nan
-
-    def _unbent(self, rates: _Values, x: _Values, y: _Values) -> _Values:
-        if not self.barrel:
-            return rates
-        h, w = self.superpixels.labels.shape
-        squares = ((2 * x + 1 - w) ** 2 + (2 * y + 1 - h) ** 2) / max(h, w) ** 2
-        return rates / np.maximum(1 - self.barrel * squares, 0.3)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from ..motion.matches import read_at
 from ..superpixels.graph import Superpixels
 from .alignment import Aligner
 from .bonnet import Bonnet
+from .closing import Closing
 from .columns import column_cues
 from .depth import Depth, pool, speed_up
 from .egomotion import Egomotion, EgomotionFilter
@@ -20,7 +21,7 @@ from .ground_memory import GroundMemory
 from .lines import split_steps
 from .neighbours import Neighbours
 from .plane import GroundPlane
-from .result import Closing, Geometry
+from .result import Geometry
 from .rigidity import height, line_cues
 from .steps import Steps, find_steps
 
@@ -28,8 +29,6 @@ _IS_GROUND = 0.27
 """The belief from which a superpixel is ground."""
 _STREAMS = 2.0
 """Working pixels that the nearest ground must step for a bonnet to stand out."""
-_KNOWN = 0.03
-"""The weight of evidence from which a nearness is known."""
 
 
 class GeometryEstimator:
@@ -71,7 +70,8 @@ class GeometryEstimator:
         depth, votes, nearness, inside = self._look_back(superpixels, step, motion)
         barrel, centres = self._plane.barrel, superpixels.centre
         lines = split_steps(egomotion, centres, step, barrel)
-        aligner = Aligner(superpixels, *self._blur(picture, motion), egomotion, lines)
+        pictures = self._blur(picture, motion)
+        aligner = Aligner(superpixels, *pictures, egomotion, lines)
         expected = nearness * lines.lever if egomotion.driving > 0.5 else None
         fit = find_steps(aligner, lines, superpixels.edges, expected)
         steps = Steps.of(fit, aligner, lines, inside, egomotion)
@@ -81,7 +81,7 @@ class GeometryEstimator:
         if (plane := self._plane.update(lines, steps, egomotion, faster)) is not None:
             ground, fit = lay_flat(plane, aligner, lines, steps, egomotion)
             steps = Steps.of(fit, aligner, lines, inside, egomotion)
-        neighbours = Neighbours(superpixels, steps)
+        neighbours = Neighbours(superpixels)
         depth = pool(lines, steps, neighbours, depth, faster, egomotion.forwards)
         cues = line_cues(centres, step, motion, egomotion, lines, steps, ground)
 
@@ -102,11 +102,7 @@ class GeometryEstimator:
                 )
         self._history = superpixels.labels, np.array([*depth, *votes, steps.nearness])
 
-        per_second = egomotion.forwards / motion.dt
-        rates = np.where(depth.weights > _KNOWN, depth.sharp * per_second, np.nan)
-        if self.bonnet.mask is not None:
-            rates[read_at(self.bonnet.mask, centres)] = 0
-        closing = Closing(superpixels, rates, _in_pixels(plane, egomotion, per_second), barrel)
+        closing = Closing(superpixels, depth, egomotion, motion.dt, plane, barrel, pictures, self.bonnet.mask)
         return Geometry(cues, egomotion, _heading(picture, egomotion), self._memory.mask, closing)
 
     def _blur(self, picture: Picture, motion: Motion) -> tuple[np.ndarray, np.ndarray]:
@@ -122,12 +118,12 @@ class GeometryEstimator:
         self, superpixels: Superpixels, step: np.ndarray, motion: Motion
     ) -> tuple[Depth, Votes, np.ndarray, np.ndarray]:
         """The history where each superpixel was, and whether that was in view and it is watched."""
-        rows, inside = np.empty((7, len(step)), np.float32), np.empty(len(step), bool)
+        rows, inside = np.empty((6, len(step)), np.float32), np.empty(len(step), bool)
         labels, history = self._history or (superpixels.labels, np.zeros_like(rows))
         _fetch(labels, history, superpixels.centre + step, rows, inside)
         if motion.watched is not None:
             inside &= read_at(motion.watched, superpixels.centre)
-        return Depth(*rows[:3]), Votes(*rows[3:6]), rows[6], inside
+        return Depth(*rows[:2]), Votes(*rows[2:5]), rows[5], inside
 
 
 @kernel
@@ -152,12 +148,3 @@ def _heading(picture: Picture, egomotion: Egomotion) -> tuple[float, float] | No
         np.array([x, y]) * egomotion.unit / z + ((w - 1) / 2, (h - 1) / 2)
     ).tolist()
     return across, down
-
-
-def _in_pixels(plane: np.ndarray | None, egomotion: Egomotion, factor: float) -> tuple[float, float, float]:
-    """`factor` times a plane over u, as one over working pixels."""
-    if plane is None:
-        return 0.0, 0.0, 0.0
-    across, down, centre = (plane * factor).tolist()
-    x, y = egomotion.centred(np.zeros(2)).tolist()
-    return across / egomotion.unit, down / egomotion.unit, centre + across * x + down * y
