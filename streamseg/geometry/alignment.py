@@ -20,9 +20,11 @@ _NOISE = 1.0
 """Grey levels: the difference that a perfect fit leaves on a blank surface."""
 _SLIP = 0.1
 """Working pixels: on texture, it leaves as much again as a shift by this would."""
-UNTRIED = 1e6
+_LOST = 0.5
+"""Working pixels between two fits from which they are rivals."""
+_UNTRIED = 1e6
 """The misfit of a superpixel that was not aligned."""
-UNBOUNDED = 1e4
+_UNBOUNDED = 1e4
 
 
 class Guess(NamedTuple):
@@ -37,11 +39,10 @@ class Guess(NamedTuple):
     """How far `across` may change. A superpixel is left out where this is 0."""
 
     @classmethod
-    def free(cls, along: np.ndarray, across: np.ndarray | float, where: np.ndarray | bool = True) -> "Guess":
-        """A guess without limits."""
-        table = np.empty((5, len(along)), np.float32)
-        table[0], table[1], table[2], table[3], table[4] = along, across, -UNBOUNDED, UNBOUNDED, where
-        table[4] *= UNBOUNDED
+    def free(cls, along: np.ndarray, across: np.ndarray) -> "Guess":
+        """A guess without limits, on copies of the arrays."""
+        table = np.full((5, len(along)), _UNBOUNDED, np.float32)
+        table[0], table[1], table[2] = along, across, -_UNBOUNDED
         return cls(*table)
 
 
@@ -55,11 +56,9 @@ class Fit(NamedTuple):
     misfit: np.ndarray
     """The mean squared difference of grey levels, plus that of a perfect fit, over the latter. At least 1."""
 
-    def take_better(self, other: "Fit", margin: np.ndarray | float) -> None:
-        """Become `other` where its misfit is smaller by the factor `margin`."""
-        better = other.misfit * margin < self.misfit
-        for own, others in zip(self, other, strict=True):
-            np.putmask(own, better, others)
+    def take_better(self, other: "Fit", margin: float) -> None:
+        """Become `other` where its misfit is smaller: by the factor `margin`, if its step is another."""
+        _take_better(self, other, margin)
 
 
 class Aligner:
@@ -95,6 +94,13 @@ class Aligner:
         table = np.empty((4, count), np.float32)
         _align(*self._inputs, guess, slope, rounds, np.empty(count, np.uint32), table)
         return Fit(table[0], table[1], table[2])
+
+
+@kernel
+def _take_better(fit: Fit, other: Fit, margin: float) -> None:
+    for k in range(len(fit.along)):
+        if other.misfit[k] * (margin if abs(other.along[k] - fit.along[k]) > _LOST else 1.0) < fit.misfit[k]:
+            fit.along[k], fit.across[k], fit.misfit[k] = other.along[k], other.across[k], other.misfit[k]
 
 
 @kernel
@@ -189,7 +195,7 @@ def _align(
     count = 0
     for j in range(len(samples)):
         table[0, j], table[1, j] = min(max(guess.along[j], guess.low[j]), guess.high[j]), guess.across[j]
-        table[2, j], table[3, j], active[count] = UNTRIED, 1e9, j
+        table[2, j], table[3, j], active[count] = _UNTRIED, 1e9, j
         count += guess.aside[j] > 0
     for _ in range(rounds):
         listed, count = count, 0

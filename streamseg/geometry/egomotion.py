@@ -21,6 +21,8 @@ from .estimator import Motion
 _Values = TypeVar("_Values", float, np.ndarray)
 PARALLAX = 2.5, 7.0
 """From this `Egomotion.parallax` the camera may be travelling, and at this it surely is."""
+_SIDEWAYS = 4.0
+"""Sideways travel counts only from this. Below it, a hand's sway tells nothing of depth."""
 _AHEAD = 0.5, 0.75
 """Between these sizes of the epipole's last entry, travel turns from sideways to along the view."""
 _PITCH = 0.45, 0.25
@@ -42,10 +44,8 @@ _SWERVE = 0.15
 """Radians by which a steady course may change in one frame."""
 _LOYALTY = 0.08
 """The share of all votes by which another course must beat a steady one."""
-_WIDE, _NARROW = (12.0, 6), (3.0, 10)
-"""Two efforts of a fit: by how much the tolerance is at first widened, and the rounds in which it narrows."""
-_FLAT = 2.0
-"""No new course is looked for while a turn alone errs by less than this many times the matches' noise."""
+_TURN, _WIDE, _NARROW, _POLISH = (16.0, 4), (12.0, 6), (3.0, 10), (1.0, 2)
+"""The efforts of a fit: by how much the tolerance is at first widened, and the rounds in which it narrows."""
 _COURSES = (0, 0, 1), (1, 0, 0), (0, 0, 1), (0.7, 0, 0.7), (0, 1, 0), (-0.7, 0, 0.7)
 """Epipoles that are tried afresh, one in each frame."""
 
@@ -74,7 +74,8 @@ class Egomotion:
     @cached_property
     def travel(self) -> float:
         """0..1: how surely the camera changes its place."""
-        return _ramp(self.parallax, PARALLAX)
+        sways = self.parallax < _SIDEWAYS and abs(self.forwards) <= _AHEAD[0]
+        return 0.0 if sways else _ramp(self.parallax, PARALLAX)
 
     @cached_property
     def driving(self) -> float:
@@ -121,35 +122,39 @@ class EgomotionFilter:
         _tabulate(matches.points, matches.steps, weights / total, *shape, tolerance, table)
         share = 1 / (_INDEPENDENT * _TOLERANCE**2 * total)
         priors = self._steadiness * _SWERVE**-2 * share, (_LENS_DOUBT**-2 + self._lens_weight) * share
-        system, (*_, ex, ey, ez, lens) = np.empty((6, 8)), last.tolist()
+        system, (*course, lens) = np.empty((6, 8)), last[3:].tolist()
 
-        def fit(state: np.ndarray, widening: float, rounds: int, travel: bool = True) -> float:
-            return _fit(table, last, priors, widening, rounds, travel, rows, system, state)
+        def fit(attempts: list[list[float]], travel: bool = True) -> list[list[float]]:
+            states = np.array(attempts)
+            _fit(table, last, priors, travel, rows, system, states)
+            return states.tolist()
 
-        def attempt(start: list[float], effort: tuple[float, int]) -> tuple[float, np.ndarray]:
-            state = np.array([*start, lens])
-            lost, (x, y, z) = fit(state, *effort), state[3:6].tolist()
-            swerve = 2 - 2 * abs(x * ex + y * ey + z * ez)
-            return lost + _LOYALTY * self._steadiness * swerve / (swerve + _SWERVE**2), state
+        def median_error() -> float:
+            return quantile(rows[8].astype(np.float64), weights, 0.5) * unit
+
+        def cost(state: list[float]) -> float:
+            swerve = 2 - 2 * abs(state[3] * course[0] + state[4] * course[1] + state[5] * course[2])
+            return state[7] + _LOYALTY * self._steadiness * swerve / (swerve + _SWERVE**2)
 
         (pan, tilt), (_, down), (across, _) = motion.camera.coefficients[:3].tolist()
-        turned = np.array([-pan / unit, -tilt / unit, (across - down) / (2 * unit), ex, ey, ez, lens])
-        fit(turned, 16.0, 4, travel=False)
-        unexplained = quantile(rows[8].astype(np.float64), weights, 0.5)
-        turn, course = turned[:3].tolist(), _COURSES[self._frames % len(_COURSES)]
-        attempts = [attempt(last[:6].tolist(), _WIDE)]
-        if unexplained * unit > _FLAT * motion.parallax.noise:
+        turn = [-pan / unit, -tilt / unit, (across - down) / (2 * unit)]
+        turn = fit([[*turn, *course, lens, *_TURN]], travel=False)[0][:3]
+        unexplained, fresh = median_error(), _COURSES[self._frames % len(_COURSES)]
+        best = [*turn, *course, lens]
+        if unexplained > PARALLAX[0] * motion.parallax.noise:
             uncalibrated = (motion.parallax.epipole / math.hypot(*motion.parallax.epipole)).tolist()
-            attempts += [attempt([*turn, *start], _WIDE) for start in ((ex, ey, ez), uncalibrated, course)]
+            attempts = [[*turn, *start, lens, *_WIDE] for start in (course, uncalibrated, fresh)]
             # Traffic may hold the camera's field. The median step is a start that does not depend on that.
-            median = np.partition(matches.steps, len(weights) // 2, axis=0)[len(weights) // 2] / -unit
-            attempts.append(attempt([*median, 0.0, *course], _NARROW))
-        state = min(attempts, key=lambda each: each[0])[1]
-        fit(state, 1.0, 2)
+            median = [-quantile(steps, weights, 0.5) / unit for steps in matches.steps.T.copy()]
+            attempts += [[*last.tolist(), *_WIDE], [*median, 0.0, *fresh, lens, *_NARROW]]
+            best = min(fit(attempts), key=cost)[:7]
+        else:
+            self._steadiness = 0.0  # A turn explains it all, so there is no course to keep to.
+        state = np.array(fit([[*best, *_POLISH]])[0][:7])
         if not (np.abs(state[:3]).max() < 1 and math.isfinite(state.sum() + unexplained + system[5, 7])):
             self._steadiness = 0.0  # The fit ran away, as it can on a blurred frame.
             return None
-        error = quantile(rows[8].astype(np.float64), weights, 0.5) * unit + 0.01
+        error = median_error() + 0.01
 
         self._noise += (error - self._noise) * max(0.3, 1 / (self._frames + 1))
         self._lens_weight = _LENS_MEMORY * max(1 / (system[5, 7] * share) - _LENS_DOUBT**-2, 0)
@@ -157,7 +162,7 @@ class EgomotionFilter:
         self._steadiness += (1 / (1 + swerve / _SWERVE**2) - self._steadiness) * 0.35
         self._state, self._frames = state, self._frames + 1
         rotation = np.array(_rotation(state)).reshape(3, 3)
-        return Egomotion(shape, rotation, state[3:6], error, unexplained * unit / error, self._steadiness)
+        return Egomotion(shape, rotation, state[3:6], error, unexplained / error, self._steadiness)
 
 
 def _ramp(value: float, ends: tuple[float, float]) -> float:
@@ -205,65 +210,58 @@ def _fit(
     table: np.ndarray,
     last: np.ndarray,
     priors: tuple[float, float],
-    widening: float,
-    rounds: int,
     travel: bool,
     rows: np.ndarray,
     system: np.ndarray,
-    state: np.ndarray,
-) -> float:
-    """Improve `state` by Gauss-Newton while the tolerance narrows, and return the share of votes lost.
+    states: np.ndarray,
+) -> None:
+    """Improve each of the `states` by Gauss-Newton while the tolerance narrows.
 
-    `table` has rows x, y, previous x, previous y, weight and inverse tolerance. Without `travel`, the camera
-    only turns. Afterwards `rows[8]` holds each match's error, and `system[5, 7]` the lens's variance.
+    A state is followed by its effort, and afterwards by the share of the votes that it lost. `table` has rows
+    x, y, previous x, previous y, weight and inverse tolerance. Without `travel`, the camera only turns. For
+    the last state, `rows[8]` ends as each match's error, and `system[5, 7]` as the lens's variance.
     """
-    for _ in range(rounds):
-        ex, ey, ez = state[3], state[4], state[5]
-        # Two unit vectors at right angles to the epipole (Duff et al. 2017).
-        sign = math.copysign(1.0, ez)
-        a = -1 / (sign + ez)
-        tangents = (
-            1 + sign * ex * ex * a,
-            sign * ex * ey * a,
-            -sign * ex,
-            ex * ey * a,
-            sign + ey * ey * a,
-            -ey,
-        )
-        for i in range(6):
-            for j in range(8):
-                system[i, j] = 0
-        for part in range(1 if travel else 2):
-            forwards = _linearise(table, state, tangents, widening, travel, float(part), rows)
-            for i in range(6):
-                for j in range(i, 7):
-                    total = np.float32(0)
-                    for n in range(table.shape[1]):
-                        total += rows[i, n] * rows[j, n]
-                    system[i, j] += total
-                    if j < 6:
-                        system[j, i] = system[i, j]
-        for i in range(2):
-            system[3 + i, 3 + i] += priors[0] + 1e-3
+    for state in states:
+        widening, rounds = state[7], int(state[8])
+        for turn in range(rounds + 1):
+            ex, ey, ez = state[3], state[4], state[5]
+            # Two unit vectors at right angles to the epipole (Duff et al. 2017).
+            sign = math.copysign(1.0, ez)
+            a = -1 / (sign + ez)
+            b = ex * ey * a
+            tangents = (1 + sign * ex * ex * a, sign * b, -sign * ex, b, sign + ey * ey * a, -ey)
+            # The last pass only measures.
+            for part in range(1 if travel or turn == rounds else 2):
+                wide = widening if turn < rounds else 1.0
+                forwards = _linearise(table, state, tangents, wide, travel, float(part), rows)
+                for i in range(6 * (turn < rounds)):
+                    for j in range(i, 7):
+                        total = np.float32(0)
+                        for n in range(table.shape[1]):
+                            total += rows[i, n] * rows[j, n]
+                        system[i, j], system[i, 7] = total + (system[i, j] if part else 0.0), i == 5
+                        if j < 6:
+                            system[j, i] = system[i, j]
+            if turn == rounds:
+                break
+            for i in range(2):
+                system[3 + i, 3 + i] += priors[0] + 1e-3
+                for c in range(3):
+                    system[3 + i, 6] -= priors[0] * tangents[3 * i + c] * last[3 + c]
+            system[5, 5] += priors[1]
+            system[5, 6] += priors[1] * (state[6] - last[6])
+            solve(system, 1e-6)
+            length = math.copysign(math.sqrt(1 + system[3, 6] ** 2 + system[4, 6] ** 2), forwards)
             for c in range(3):
-                system[3 + i, 6] -= priors[0] * tangents[3 * i + c] * last[3 + c]
-        system[5, 5] += priors[1]
-        system[5, 6] += priors[1] * (state[6] - last[6])
-        system[5, 7] = 1
-        solve(system, 1e-6)
-        length = math.copysign(math.sqrt(1 + system[3, 6] ** 2 + system[4, 6] ** 2), forwards)
-        for c in range(3):
-            state[c] -= system[c, 6]
-            state[3 + c] = (
-                state[3 + c] - system[3, 6] * tangents[c] - system[4, 6] * tangents[3 + c]
-            ) / length
-        state[6] = min(max(state[6] - system[5, 6], 0.02), 3.0)
-        widening = max(0.55 * widening, 1.0)
-    _linearise(table, state, tangents, 1.0, travel, 0.0, rows)
-    lost = np.float32(0)
-    for n in range(table.shape[1]):
-        lost += rows[7, n]
-    return float(lost)
+                state[c] -= system[c, 6]
+                state[3 + c] -= system[3, 6] * tangents[c] + system[4, 6] * tangents[3 + c]
+                state[3 + c] /= length
+            state[6] = min(max(state[6] - system[5, 6], 0.02), 3.0)
+            widening = max(0.55 * widening, 1.0)
+        lost = np.float32(0)
+        for n in range(table.shape[1]):
+            lost += rows[7, n]
+        state[7] = lost
 
 
 @kernel

@@ -16,8 +16,8 @@ from .steps import Steps
 
 _BAND = 0.8, 1.22
 """Camber, kerbs and slopes make the ground step between these shares of the plane's step."""
-_LOST = 0.5
-"""Working pixels between the free fit and the ground's, from which they are rivals."""
+_FAVOUR = 0.8
+"""The ground's fit replaces a free fit elsewhere unless that has less than this share of its misfit."""
 _AS_GOOD = 0.3
 """Where the logarithm of the misfit is this much above the free fit's, the vote for ground falls by e."""
 _NEARNESS_VOTE = 0.05, 3.0
@@ -65,7 +65,7 @@ def lay_flat(
     flat = aligner.fit(Guess(*table[2:]), slope=float(plane[1]))
     worse = np.log(np.minimum(np.maximum(flat.misfit / steps.misfit, 1), math.e**2))
     fit = Fit(steps.along.copy(), steps.across.copy(), steps.misfit.copy())
-    fit.take_better(flat, 1 - np.float32(0.2) * (np.abs(flat.along - fit.along) > _LOST))
+    fit.take_better(flat, _FAVOUR)
     return Ground(table[0], table[1], flat.misfit, worse, np.exp(worse * worse * -(_AS_GOOD**-2))), fit
 
 

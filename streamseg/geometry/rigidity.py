@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from .._support.jit import kernel
 from .egomotion import PARALLAX, Egomotion
 from .estimator import Motion
 from .ground import Ground
@@ -38,40 +39,31 @@ def line_cues(
     the parallax over the least that counts) are the same everywhere.
     """
     driving = egomotion.driving
-    zeros = np.zeros(len(step), np.float32)
-    cues = dict.fromkeys(CUES, zeros)
     # A rolling shutter bends the lines. The uncalibrated fit follows that, and this one does not.
     rigid = min((motion.parallax.noise + 0.02) / egomotion.noise, 1.0)
-    off_line = steps.across
+    table, off_line = np.zeros((7, len(step)), np.float32), steps.across
     if driving < 0.5 or rigid < _RIGID:
         still = motion.parallax.nearest_still(centres, step.astype(np.float64)).astype(np.float32)
         off_line = off_line - split_steps(egomotion, centres, still).across
+    _across(off_line, steps.slack, steps.quality_across, table[0])
+    if driving:
+        least = table[6] if ground is None else ground.along
+        _behind(steps.along, steps.quality, least, egomotion.noise, driving, table[1])
     if driving < 1:
         field = split_steps(egomotion, centres, motion.camera.at(centres).astype(np.float32)).along
-        cues["nearer"] = (1 - driving) * rigid**2 * nearer(lines, steps, field, off_line, egomotion.noise)
-    if driving:
-        cues["behind"] = driving * behind(steps, ground, egomotion.noise)
-    cues["across"] = across(steps, off_line)
-    cues["misfit"] = np.minimum(np.log(steps.misfit), 4)
-    cues["driving"] = zeros + driving
-    cues["travel"] = zeros + math.log(min(egomotion.parallax, 50) / PARALLAX[0])
-    return cues
-
-
-def across(steps: Steps, off_line: np.ndarray) -> np.ndarray:
-    """0..3: quality * ln(0.5 + distance from the epipolar line / slack), where that is positive."""
-    excess = np.abs(off_line) / (steps.slack + 0.1) + 0.5
-    return steps.quality_across * np.log(np.minimum(np.maximum(excess, 1), 20))
-
-
-def behind(steps: Steps, ground: Ground | None, noise: float) -> np.ndarray:
-    """0..2: quality * (least step - step) / (0.4 least step + 0.6 pixels), where that is positive.
-
-    If still, it would lie under the ground or behind the camera. Traffic that goes our way does this.
-    """
-    least = (0.0 if ground is None else _LEAST_RATE * ground.along) - (0.2 + noise)
-    shortfall = (least - steps.along) / (0.4 * np.maximum(least, 0, dtype=np.float32) + 0.6)
-    return steps.quality * np.minimum(np.maximum(shortfall, 0), 2)
+        _nearer(
+            lines.y,
+            lines.lever,
+            steps.along,
+            field,
+            off_line,
+            egomotion.noise,
+            (1 - driving) * rigid**2,
+            table[2],
+        )
+    np.minimum(np.log(steps.misfit), 4, out=table[3])
+    table[4], table[5] = driving, math.log(min(egomotion.parallax, 50) / PARALLAX[0])
+    return dict.fromkeys(CUES, table[6]) | dict(zip(CUES, table, strict=False))
 
 
 def height(nearness: np.ndarray, ground: Ground) -> np.ndarray:
@@ -79,14 +71,52 @@ def height(nearness: np.ndarray, ground: Ground) -> np.ndarray:
     return np.minimum(np.maximum(1 - ground.nearness / np.maximum(nearness, 1e-4), -1), 3)
 
 
-def nearer(lines: Lines, steps: Steps, field: np.ndarray, off_line: np.ndarray, noise: float) -> np.ndarray:
+@kernel
+def _across(off_line: np.ndarray, slack: np.ndarray, quality: np.ndarray, cue: np.ndarray) -> None:
+    """0..3: quality * ln(0.5 + distance from the epipolar line / slack), where that is positive."""
+    for k in range(len(cue)):
+        excess = abs(off_line[k]) / (slack[k] + np.float32(0.1)) + np.float32(0.5)
+        if excess > 1:
+            cue[k] = quality[k] * np.log(min(excess, np.float32(20)))
+
+
+@kernel
+def _behind(
+    along: np.ndarray, quality: np.ndarray, ground: np.ndarray, noise: float, gain: float, cue: np.ndarray
+) -> None:
+    """0..2: quality * (least step - step) / (0.4 least step + 0.6 pixels), where that is positive.
+
+    If still, it would lie under the ground or behind the camera. Traffic that goes our way does this.
+    """
+    for k in range(len(cue)):
+        least = _LEAST_RATE * ground[k] - 0.2 - noise
+        cue[k] = gain * quality[k] * min(max((least - along[k]) / (0.4 * max(least, 0.0) + 0.6), 0.0), 2.0)
+
+
+@kernel
+def _nearer(
+    y: np.ndarray,
+    lever: np.ndarray,
+    along: np.ndarray,
+    field: np.ndarray,
+    off_line: np.ndarray,
+    noise: float,
+    gain: float,
+    cue: np.ndarray,
+) -> None:
     """-1..1: how well depth explains its step, when the camera travels sideways or circles.
 
     The scene is nearer at the bottom of the picture, which tells which way near things slide from the
     camera's `field`. The cue is positive for a slide that way along the line, and negative the other way.
     """
-    y = lines.y - lines.y.sum() / len(field)
-    slope = float(y @ (field / lines.lever) / (y @ y + 1e-6) * lines.lever.sum() / len(field))
-    slide, noise = steps.along - field, noise + 0.05
-    on_line = slide * np.abs(slide) / (slide**2 + 16 * off_line**2 + (2 * noise) ** 2)
-    return on_line * (slope * abs(slope) / (slope**2 + (_SLOPE * noise) ** 2))
+    count, noise = len(cue), noise + 0.05
+    sum_y = sum_yy = sum_s = sum_sy = sum_lever = 0.0
+    for k in range(count):
+        s = field[k] / lever[k]
+        sum_y, sum_yy, sum_lever = sum_y + y[k], sum_yy + y[k] * y[k], sum_lever + lever[k]
+        sum_s, sum_sy = sum_s + s, sum_sy + s * y[k]
+    slope = (sum_sy - sum_s * sum_y / count) / (sum_yy - sum_y * sum_y / count + 1e-6) * sum_lever / count
+    gain *= slope * abs(slope) / (slope**2 + (_SLOPE * noise) ** 2)
+    for k in range(count):
+        slide = along[k] - field[k]
+        cue[k] = gain * slide * abs(slide) / (slide**2 + (4 * off_line[k]) ** 2 + (2 * noise) ** 2)

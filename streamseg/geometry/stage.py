@@ -27,8 +27,6 @@ from .steps import Steps, find_steps
 
 _IS_GROUND = 0.27
 """The belief from which a superpixel is ground."""
-_STREAMS = 2.0
-"""Working pixels that the nearest ground must step for a bonnet to stand out."""
 
 
 class GeometryEstimator:
@@ -91,8 +89,10 @@ class GeometryEstimator:
             sharpness, noise = aligner.sharpness[0], egomotion.noise
             votes = vote(superpixels, plane, ground, lines, steps, sharpness, depth, noise, inside, votes)
             belief = cues["ground"] = votes.belief(ground, neighbours)
-            if egomotion.driving and ground.along.max() > _STREAMS:
-                self.bonnet.update(picture.bgr)
+            if egomotion.driving:
+                _, down, centre = plane.tolist()
+                horizon = (len(picture.bgr) - 1) / 2 - egomotion.unit * centre / down
+                self.bonnet.update(picture.bgr, horizon, down / egomotion.unit)
             self._memory.see(superpixels.paint(belief) > _IS_GROUND, self.bonnet.mask)
             # Upright things fill columns only if the camera is about level.
             if upright := egomotion.driving * egomotion.level:
@@ -118,8 +118,8 @@ class GeometryEstimator:
         self, superpixels: Superpixels, step: np.ndarray, motion: Motion
     ) -> tuple[Depth, Votes, np.ndarray, np.ndarray]:
         """The history where each superpixel was, and whether that was in view and it is watched."""
-        rows, inside = np.empty((6, len(step)), np.float32), np.empty(len(step), bool)
-        labels, history = self._history or (superpixels.labels, np.zeros_like(rows))
+        rows, inside = np.zeros((6, len(step)), np.float32), np.empty(len(step), bool)
+        labels, history = self._history or (superpixels.labels, rows)
         _fetch(labels, history, superpixels.centre + step, rows, inside)
         if motion.watched is not None:
             inside &= read_at(motion.watched, superpixels.centre)
@@ -144,7 +144,6 @@ def _heading(picture: Picture, egomotion: Egomotion) -> tuple[float, float] | No
     if z <= 0 or egomotion.driving < 0.2:
         return None
     h, w = egomotion.shape
-    across, down = picture.to_input(
-        np.array([x, y]) * egomotion.unit / z + ((w - 1) / 2, (h - 1) / 2)
-    ).tolist()
+    place = np.array([x * egomotion.unit / z + (w - 1) / 2, y * egomotion.unit / z + (h - 1) / 2])
+    across, down = picture.to_input(place).tolist()
     return across, down

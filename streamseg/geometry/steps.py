@@ -53,16 +53,13 @@ def find_steps(aligner: Aligner, lines: Lines, edges: np.ndarray, expected: np.n
     `expected` from the last frame, or else a longer one, and then a neighbour's. The flow falls short of
     near poles and oncoming cars. Without `expected`, only the neighbour's step is tried.
     """
-    fit = aligner.fit(Guess.free(lines.along, lines.across), rounds=3)
+    guess = Guess.free(lines.along, lines.across)
+    fit = aligner.fit(guess, rounds=3)
     if expected is not None:
-        longer = fit.along * (_LONGER[0] + _LONGER[1] * (np.arange(len(expected)) % _LONGER[2]))
-        guess = np.where(expected > fit.along + 1, expected, longer)
-        doubtful = (fit.misfit > _DOUBTFUL) & (guess > fit.along + 1)
-        fit.take_better(aligner.fit(Guess.free(guess, 0.0, doubtful)), _BETTER[1])
-    rivals, sharpness = np.zeros((3, len(fit.along)), np.float32), aligner.sharpness[0]
-    _choose_rivals(edges, fit, sharpness / ((sharpness + 5) * fit.misfit), rivals)
-    doubtful = (fit.misfit > _DOUBTFUL) & (rivals[2] > 0)
-    fit.take_better(aligner.fit(Guess.free(rivals[0], rivals[1], doubtful)), _BETTER[0])
+        _guess_longer(fit, expected, guess)
+        fit.take_better(aligner.fit(guess), _BETTER[1])
+    _guess_neighbours(edges, fit, aligner.sharpness[0], np.zeros((2, len(fit.along)), np.float32), guess)
+    fit.take_better(aligner.fit(guess), _BETTER[0])
     return fit
 
 
@@ -85,17 +82,29 @@ def _grade(
 
 
 @kernel
-def _choose_rivals(edges: np.ndarray, fit: Fit, quality: np.ndarray, rivals: np.ndarray) -> None:
-    """Fill `rivals` with the step and the score of the neighbour of most `quality` that steps otherwise."""
+def _guess_longer(fit: Fit, expected: np.ndarray, guess: Guess) -> None:
+    for k in range(len(expected)):
+        along = fit.along[k]
+        longer = (
+            expected[k] if expected[k] > along + 1 else along * (_LONGER[0] + _LONGER[1] * (k % _LONGER[2]))
+        )
+        guess.along[k], guess.across[k] = longer, 0
+        guess.aside[k] = guess.high[k] * (fit.misfit[k] > _DOUBTFUL) * (longer > along + 1)
+
+
+@kernel
+def _guess_neighbours(
+    edges: np.ndarray, fit: Fit, sharpness: np.ndarray, scores: np.ndarray, guess: Guess
+) -> None:
+    """Guess the step of the surest neighbour among those that step otherwise. `scores` starts as zeros."""
+    f, (along, across, misfit) = np.float32, fit
+    for k in range(len(along)):
+        scores[0, k], guess.aside[k] = sharpness[k] / ((sharpness[k] + f(5)) * misfit[k]), 0
     for e in range(len(edges)):
         a, b = np.uint32(edges[e, 0]), np.uint32(edges[e, 1])
-        apart = abs(fit.along[a] - fit.along[b]) + abs(fit.across[a] - fit.across[b]) - np.float32(1)
+        apart = min(abs(along[a] - along[b]) + abs(across[a] - across[b]) - f(1), f(3))
         if apart > 0:
             for own, other in ((a, b), (b, a)):
-                score = min(apart, np.float32(3)) * quality[other]
-                if score > rivals[2, own]:
-                    rivals[0, own], rivals[1, own], rivals[2, own] = (
-                        fit.along[other],
-                        fit.across[other],
-                        score,
-                    )
+                if misfit[own] > _DOUBTFUL and apart * scores[0, other] > scores[1, own]:
+                    scores[1, own], guess.aside[own] = apart * scores[0, other], guess.high[own]
+                    guess.along[own], guess.across[own] = along[other], across[other]

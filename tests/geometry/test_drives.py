@@ -192,3 +192,30 @@ def test_jumbled_frames_give_bounded_cues_and_positive_times(jumps, stride):
         assert all(
             cue.dtype == np.float32 and np.abs(cue).max() <= 4 for cue in result.geometry.cues.values()
         )
+
+
+@slow
+def test_a_pole_thinner_than_a_superpixel_gets_its_own_time():
+    pole = Block((1.6, 20), (0.25, 2.5, 0.25), texture="suit")
+    ratios = [
+        median_time(result, shot.labels == 1) / np.median(shot.time_to_contact[shot.labels == 1])
+        for shot, result in during(drive(replace(STREET, blocks=[pole], duration=1)), 0.4)
+    ]
+    assert np.median(ratios) == pytest.approx(1, abs=0.2)
+
+
+@slow
+def test_a_fast_oncoming_car_that_the_flow_loses_keeps_its_time():
+    road = replace(STREET, blocks=[Block((-3.5, 40), velocity=(0, -22))], speed=14, fps=10, duration=0.9)
+    for shot, result in during(drive(road), 0.65):
+        assert median_time(result, shot.mask) == pytest.approx(
+            np.median(shot.time_to_contact[shot.mask]), rel=0.25
+        )
+
+
+@slow
+def test_a_parked_car_is_surrounded_by_ground_and_a_wall_is_not():
+    blocks = [Block((2.5, 14)), Block((-7, 0), (8, 2, 60), texture="brick")]
+    shot, result = drive(replace(STREET, blocks=blocks, duration=0.7))[-1]
+    image = cv2.resize(result.geometry.cues["surrounded"][result.layers.superpixels], STREET.size)
+    assert image[shot.labels == 1].mean() > max(0.3, 3 * image[shot.labels == 2].mean())
