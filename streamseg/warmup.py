@@ -40,7 +40,8 @@ def _rehearse(config: Config | None) -> None:
     depth = 1 / np.maximum(np.abs(y), 8)
     for step in range(3):
         places = 30 * x * depth, 1500 * depth + 2 * step
-        segmenter.update(cv2.remap(texture, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT))
+        view = cv2.remap(texture, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+        _ = segmenter.update(view).time_to_contact
     # Only a travelling camera reaches this kernel.
     picture = Picture.from_frame(frame, 96)
     superpixels = Tiling.cut(picture, segmenter.config).superpixels
