@@ -1,19 +1,16 @@
 """`streamseg run`."""
 
-import re
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from ..errors import ConfigError
 from .options import ConfigOption, PresetOption, SetOption, build_config, key_values
 from .process import tune_for_streaming
-
-if TYPE_CHECKING:
-    from ..config import Config
+from .shapes import with_shapes
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -36,7 +33,7 @@ def run(
     jsonl: Annotated[str | None, _option("PATH", "Write a line of JSON for each frame; - is stdout.")] = None,
     video: Annotated[
         str | None,
-        _option("PATH", "Write H.264 video; - is stdout. An rtsp, rtmp or udp address publishes it."),
+        _option("PATH", "Write H.264 video; - is stdout. An rtsp(s), rtmp(s) or udp address publishes it."),
     ] = None,
     masks: Annotated[str | None, _option("DIR", "Write a palette PNG of object ids for each frame.")] = None,
     events: Annotated[
@@ -107,7 +104,7 @@ def run(
 
     chosen, options = split_settings(
         None,
-        _with_shapes(build_config(preset, config, settings), zone or [], line or []),
+        with_shapes(build_config(preset, config, settings), zone or [], line or []),
         dict(  # noqa: C408
             start=start,
             duration=duration,
@@ -180,36 +177,3 @@ def _seconds(option: str, text: str) -> float:
         return parse_time(text)
     except ValueError as error:
         raise ConfigError(f"{option}: {error}") from None
-
-
-def _with_shapes(config: "Config", zones: list[str], lines: list[str]) -> "Config":
-    """The config with the shapes of --zone and --line added to its own."""
-    from ..config import load_config
-
-    if not zones and not lines:
-        return config
-    polygons = _shapes("--zone", zones)
-    for name, corners in polygons.items():
-        if len(corners) == 2:
-            (x0, y0), (x1, y1) = corners
-            polygons[name] = [(x0, y0), (x1, y0), (x1, y1), (x0, y1)]
-    return load_config(
-        config, zones={**config.zones, **polygons}, lines={**config.lines, **_shapes("--line", lines)}
-    )
-
-
-def _shapes(option: str, arguments: list[str]) -> dict[str, list[tuple[float, float]]]:
-    shapes = {}
-    for argument in arguments:
-        name, _, text = (part.strip() for part in argument.rpartition("="))
-        try:
-            numbers = [float(number) for number in re.findall(r"[^\s,;()\[\]]+", text)]
-            points = list(zip(numbers[::2], numbers[1::2], strict=True))
-        except ValueError:
-            points = []
-        if not name or not points:
-            raise ConfigError(f"{option} {argument!r:.80}: write it as NAME=X,Y,X,Y with numbers in 0..1")
-        if name in shapes:
-            raise ConfigError(f"{option} {name!r:.80} is given twice")
-        shapes[name] = points
-    return shapes

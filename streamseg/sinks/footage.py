@@ -10,8 +10,6 @@ from ..sources import Packet, PacketTap, Track
 from .encoding import USUAL_FPS, Encoder, VideoClock
 
 _MOST_BYTES = 48 << 20
-_PACKET_OVERHEAD = 256
-"""Bytes that a packet costs besides its data."""
 _KEYFRAME_WAIT = 4.0
 """Seconds for which a stream that was joined between keyframes may give pictures without one."""
 _PLAYABLE = {("h264", "yuv420p"), ("h264", "yuvj420p")}
@@ -61,7 +59,7 @@ class Footage:
                 self._groups.append([])
             if self._groups:
                 self._groups[-1].append(packet)
-                self._bytes += len(packet.data) + _PACKET_OVERHEAD
+                self._bytes += packet.memory
         if self._groups or self._keyed_at is None:
             self._keyed_at = self.now
         overgrown = len(self._groups) == 1 and self._bytes > _MOST_BYTES
@@ -76,7 +74,7 @@ class Footage:
 
     def _forget(self, groups: int) -> None:
         for _ in range(groups):
-            self._bytes -= sum(len(packet.data) + _PACKET_OVERHEAD for packet in self._groups.popleft())
+            self._bytes -= sum(packet.memory for packet in self._groups.popleft())
 
     def _start_encoder(self, result: Result) -> tuple[Encoder, Track]:
         # Starting a container that wants its headers apart makes the encoder state them.

@@ -16,7 +16,8 @@ from ..sources.urls import split_url
 from . import relay
 from .base import OutputFile
 from .encoding import USUAL_FPS, VideoClock
-from .video import Recording, checked_view
+from .recording import Recording
+from .video import checked_view
 
 _log = logging.getLogger("streamseg")
 

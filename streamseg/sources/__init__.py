@@ -4,9 +4,10 @@ import cv2  # noqa: F401  Loaded before av, whose own libxcb otherwise hangs the
 
 from .address import Source
 from .frame import Frame, Health, Mode, State
+from .opening import open_reader
 from .options import SourceOptions
 from .packets import Packet, PacketTap, Track
-from .reader import Reader, open_reader
+from .reader import Reader
 
 __all__ = [
     "Frame",

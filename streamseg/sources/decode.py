@@ -18,9 +18,10 @@ from .convert import Converter
 from .damage import Losses, Progress
 from .demux import Demuxer
 from .failures import RefusedError
+from .feed import Feed
 from .frame import Frame, Health, Mode
 from .options import SourceOptions
-from .packets import Feed, PacketTap
+from .packets import PacketTap
 from .seeking import skip_to
 
 _DISTRUST = 2.0

@@ -57,7 +57,7 @@ def test_packets_follow_a_clock_that_starts_again(tmp_path):
 
 
 def test_a_neglected_tap_is_bounded(tmp_path, monkeypatch):
-    monkeypatch.setattr(packets, "_TAP_BYTES", 10_000)
+    monkeypatch.setattr(packets, "TAP_BYTES", 10_000)
     tap = PacketTap()
     read_all(write_video(tmp_path / "a.mp4", 60), taps=[tap])
     assert 0 < tap.lost == 60 - len(tap.take())

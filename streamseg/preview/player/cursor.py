@@ -7,9 +7,8 @@ from ...config import Config
 from ...errors import SourceError
 from ...result import Result
 from ...segmenter import Segmenter
-from ...sources import Frame, SourceOptions, State, open_reader
+from ...sources import Frame, Reader, SourceOptions, State, open_reader
 from ...sources.address import Address
-from ...sources.reader import Reader
 from .analysis import TOLERANCE
 
 LEAD_IN = 2.0
