@@ -41,10 +41,5 @@ def test_the_api_page_lists_every_member_of_a_result(name):
         for word in re.findall(r"`(\w+)", cell)
     }
     members = {field.name for field in dataclasses.fields(kind)} | set(vars(kind))
-    assert listed == {member for member in members if not member.startswith("_")} - {
-        "foreground",
-        "geometry",
-        "shape",
-        "empty",
-        "copy",
-    }
+    internal = {"foreground", "geometry"} if kind is streamseg.Result else {"shape", "empty", "copy"}
+    assert listed == {member for member in members if not member.startswith("_")} - internal
