@@ -91,14 +91,16 @@ def cameras(setup: Setup) -> Iterator[Row]:
         yield Row("cameras on one core", f"{loopback.NO_MEDIAMTX}, --recordings and Linux")
         return
     with loopback.rtsp_server(setup.scratch) as server:
-        for recording in setup.recordings[:1]:
-            video = _in_1080p(setup, recording, _CAMERA_FPS)
-            # The cost of a few cameras gives a bound, and the search goes down from there.
-            bound = int(1 / (_CAMERA_FPS * _watch(setup, server, video, 4)[0]))
-            for count in range(bound, 0, -1):
-                seconds, dropped, megabytes = _watch(setup, server, video, count)
-                measured = f"{dropped:.1%} dropped, {1e3 * seconds:.1f} ms a frame, {megabytes:.0f} MB"
-                yield Row(f"{recording.name}, {count} cameras", measured)
-                if dropped < _MOST_DROPPED:
-                    yield figure(f"{recording.name}, cameras on one core", count, "{:.0f}")
-                    break
+        video = _in_1080p(setup, setup.recordings[0], _CAMERA_FPS)
+        # The cost of a few cameras gives a first guess, and the search steps up or down from there.
+        count = max(int(1 / (_CAMERA_FPS * _watch(setup, server, video, 4)[0])), 1)
+        carried = {0: True}
+        while count not in carried:
+            seconds, dropped, megabytes = _watch(setup, server, video, count)
+            yield Row(
+                f"{count} cameras",
+                f"{dropped:.1%} dropped, {1e3 * seconds:.1f} ms a frame, {megabytes:.0f} MB",
+            )
+            carried[count] = dropped < _MOST_DROPPED
+            count += 1 if carried[count] else -1
+    yield figure("cameras on one core", max(count for count in carried if carried[count]), "{:.0f}")
