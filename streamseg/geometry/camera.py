@@ -170,6 +170,8 @@ def _find_consensus(
             most = votes
             for a in range(3):
                 best[a, 0], best[a, 1] = system[a, 3], system[a, 4]
+        if most >= total:  # No motion can gather more, so a camera at rest is soon found.
+            break
 
 
 @kernel

@@ -21,14 +21,14 @@ def slic(lab: np.ndarray, count: int, compactness: float, iterations: int) -> tu
     span = 2 if iterations <= 2 else 3
     owners, tops, lefts = _grid(h, w, rows, columns, span)
     labels, centres = np.empty((h, w), np.int32), np.empty((rows * columns, 8), np.float32)
-    spread, nearest = np.empty((span * span, 6, w + LANES), np.float32), np.empty((2, w), np.float32)
+    spread, best = np.empty((span * span, 6, w + LANES), np.float32), np.empty(w, np.float32)
     weight = np.float32(compactness / step)
     # Early rounds only move the centres, for which every second row is enough.
     stride = 2 if step >= 5 else 1
     for round_ in range(iterations):
         _move_centres(lab, owners, stride, weight, centres)
         last = round_ == iterations - 1
-        _assign(lab, centres, columns, tops, lefts, 1 if last else stride, weight, spread, nearest, labels)
+        _assign(lab, centres, columns, tops, lefts, 1 if last else stride, weight, spread, best, labels)
         owners = labels
     return labels, _close_gaps(labels, np.zeros(rows * columns, np.int32))
 
@@ -75,12 +75,12 @@ def _assign(
     stride: int,
     weight: np.float32,
     spread: np.ndarray,
-    nearest: np.ndarray,
+    best: np.ndarray,
     labels: np.ndarray,
 ) -> None:
     """Give each pixel its nearest centre. `spread` repeats the candidates along a row of pixels."""
     w, rows, span = labels.shape[1], len(centres) // columns, int(np.sqrt(len(spread)) + 0.5)
-    best, choice, length = nearest[0], nearest[1], spread.shape[2]
+    length = spread.shape[2]
     for band in range(len(tops) - 1):
         for row in range(band + span - 2 if band else -1, band + span - 1):
             for side in range(span):
@@ -95,19 +95,17 @@ def _assign(
                         x += LANES
         for y in range(tops[band] + tops[band] % stride, tops[band + 1], stride):
             lightness, a, b, at_y = lab[0, y], lab[1, y], lab[2, y], np.float32(y) * weight
-            for x in range(w):
-                best[x] = 1e30
-            for candidate in range(len(spread)):
-                centre = spread[candidate]
+            for group in range(0, len(spread), 4):  # Four candidates share a pass over the row.
+                four, owners = spread[min(group, len(spread) - 4) :], labels[y]
                 for x in range(w):
-                    dl, da, db = lightness[x] - centre[0, x], a[x] - centre[1, x], b[x] - centre[2, x]
-                    dx, dy = np.float32(np.int32(x)) * weight - centre[3, x], at_y - centre[4, x]
-                    distance = dl * dl + da * da + db * db + dx * dx + dy * dy
-                    new, old, least = centre[5, x], choice[x], best[x]
-                    choice[x] = new if distance < least else old
-                    best[x] = min(distance, least)
-            for x in range(w):
-                labels[y, x] = np.int32(choice[x])
+                    least, owner = best[x], np.float32(owners[x])
+                    least = least if group else np.float32(1e30)
+                    for n in range(4):
+                        dl, da, db = lightness[x] - four[n, 0, x], a[x] - four[n, 1, x], b[x] - four[n, 2, x]
+                        dx, dy = np.float32(np.int32(x)) * weight - four[n, 3, x], at_y - four[n, 4, x]
+                        distance, other = dl * dl + da * da + db * db + dx * dx + dy * dy, four[n, 5, x]
+                        owner, least = other if distance < least else owner, min(distance, least)
+                    best[x], owners[x] = least, np.int32(owner)
 
 
 @kernel
