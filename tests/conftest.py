@@ -3,11 +3,20 @@ import signal
 import cv2
 import pytest
 
+import streamseg
+
 
 @pytest.fixture(autouse=True, scope="session")
 def _one_opencv_thread():
     """The tests' frames are too small to gain from more."""
     cv2.setNumThreads(1)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _kernels(request):
+    """A run of the whole suite needs every kernel, and `warm_up` compiles them on several cores."""
+    if request.config.args == request.config.getini("testpaths"):
+        streamseg.warm_up()
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -81,6 +81,7 @@ def test_blur_leaves_only_the_ball_sharp(clip, tmp_path):
     assert blurred[~ball].mean() < 0.3 * original[~ball].mean()
 
 
+@pytest.mark.slow
 def test_robot_goes_past_a_crossing_ball_and_brakes_when_the_camera_falls_silent(clip):
     video = ffmpeg("-i", clip, "-c:v", "rawvideo", "-f", "nut", "-")
     command = [sys.executable, DEMOS / "robot_brake.py", "-"]

@@ -31,7 +31,12 @@ def test_examples_are_found_and_keep_their_line_numbers():
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if examples(page.read_text("utf-8"))], ids=lambda page: page.name
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=() if page.parent == ROOT else pytest.mark.slow)
+        for page in PAGES
+        if examples(page.read_text("utf-8"))
+    ],
 )
 def test_examples_run(page, tmp_path):
     write_scene(tmp_path / "clip.mp4")
