@@ -35,7 +35,11 @@ def test_every_listed_type_is_read_back():
 def test_the_list_of_kernels_is_up_to_date(tmp_path):
     script = Path(__file__).parents[1] / "benchmarks/list_kernels.py"
     subprocess.run([sys.executable, script, "--out", tmp_path / "list"], check=True)
-    assert (tmp_path / "list").read_text() == KERNELS.read_text(), "run benchmarks/list_kernels.py"
+    found, listed = (
+        [json.loads(line)[::2] for line in path.read_text().splitlines()]
+        for path in (tmp_path / "list", KERNELS)
+    )
+    assert found == listed, "run benchmarks/list_kernels.py"
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ import json
 import logging
 import os
 import pkgutil
+import re
 import subprocess
 import sys
 import threading
@@ -65,7 +66,7 @@ def with_kernels(preset: str, work: Callable[[], None]) -> None:
 def describe(kind: Any) -> Any:
     """A Numba type as JSON: its text or, for a tuple, its class and its items."""
     if not isinstance(kind, types.Tuple | types.UniTuple | types.NamedTuple | types.NamedUniTuple):
-        return repr(kind)
+        return re.sub(r"\bbool\b", "boolean", repr(kind))  # Older Numba reads "bool" as Python's.
     named = getattr(kind, "instance_class", None)
     return [named and f"{named.__module__}:{named.__qualname__}", [describe(item) for item in kind]]
 
