@@ -26,6 +26,8 @@ BLOCKED = 0.12
 """The share of that cross-section which an obstacle must cover."""
 CLOSE = 0.3
 """A thing is too close at any speed if a camera height there spans this share of the picture's rows."""
+STEERING = 0.4
+"""The share of each frame's turn that the path takes on. The rest is taken for the camera's sway."""
 
 
 class Driver:
@@ -34,7 +36,7 @@ class Driver:
     def __init__(self) -> None:
         self._command = "BRAKE: starting"
         self._clear_since = math.inf
-        self._share, self._blocked = 0.0, False
+        self._share, self._blocked, self._turn = 0.0, False, 0.0
 
     def decide(self, result: streamseg.Result | None) -> str:
         danger = "the camera is silent" if result is None else self._danger(result)
@@ -51,15 +53,16 @@ class Driver:
             return f"cannot tell ({result.status})"
         if (result.age or 0) > PATIENCE:
             return "the frame is old"
+        self._turn += STEERING * (result.turn - self._turn)
         if result.heading is not None:
             # Twice running, as a pattern on the road can mislead the flow for one frame.
-            last, self._share = self._share, blocked_share(result, result.heading)
+            last, self._share = self._share, blocked_share(result, result.heading, self._turn)
             self._blocked = min(last, self._share) > BLOCKED
         elif turned(result) or any(found.moving for found in result.objects):
             # A waiting robot closes on nothing, so it remembers the obstacle until it turns or that moves.
             self._blocked = False
         for found in result.objects:
-            if found.time_to_contact < BRAKING_TIME and would_hit(result, found):
+            if found.time_to_contact < BRAKING_TIME and would_hit(result, found, self._turn):
                 return f"object {found.id} approaches"
         return "an obstacle is in the way" if self._blocked else None
 
@@ -69,7 +72,7 @@ def turned(result: streamseg.Result) -> bool:
     return result.camera is not None and not np.allclose(result.camera, np.eye(3), atol=0.5)
 
 
-def blocked_share(result: streamseg.Result, heading: tuple[float, float]) -> float:
+def blocked_share(result: streamseg.Result, heading: tuple[float, float], turn: float) -> float:
     """The share of the robot's cross-section that still things cover, which are soon reached or CLOSE."""
     stride = max(1, len(result.frame) // 180)
     times, ground, moving = (
@@ -82,19 +85,21 @@ def blocked_share(result: streamseg.Result, heading: tuple[float, float]) -> flo
     pace = np.median(drops) if drops.size else close * BRAKING_TIME
     near = (times < max(BRAKING_TIME, pace / close)) & ~ground & ~moving
     drop = pace / times[near]
-    beside, height = x[near] / drop, 1 - y[near] / drop
+    # The path bends: where it is reached in T seconds, it lies turn * T / 2 pixels beside the heading.
+    beside, height = (x[near] - turn * times[near] / 2) / drop, 1 - y[near] / drop
     inside = (np.abs(beside) < HALF_WIDTH) & (height > LOWEST) & (height < HIGHEST)
     return float((inside * (stride / drop) ** 2).sum()) / (2 * HALF_WIDTH * (HIGHEST - LOWEST))
 
 
-def would_hit(result: streamseg.Result, found: streamseg.MovingObject) -> bool:
+def would_hit(result: streamseg.Result, found: streamseg.MovingObject, turn: float) -> bool:
     """Whether an object is in the robot's path, or will be when it arrives."""
     rows, columns = result.frame.shape[:2]
     ahead, horizon = result.heading or (columns / 2, rows / 2)
     left, _, right, foot = found.box
     reach = HALF_WIDTH * max(foot - horizon, 0) + (right - left) / 2
-    # What keeps its bearing collides. Its drift until contact is how far it will miss, at its present scale.
-    return min(abs(found.centroid[0] - ahead), abs(found.velocity[0] * found.time_to_contact)) < reach
+    # Its drift from the path until contact is how far it will miss, at its present scale.
+    miss = (found.velocity[0] + turn / 2) * found.time_to_contact
+    return min(abs(found.centroid[0] - ahead - turn * found.time_to_contact / 2), abs(miss)) < reach
 
 
 def drive(command: str) -> None:

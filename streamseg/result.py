@@ -148,6 +148,11 @@ class Result:
         """The (x, y) that the camera travels towards. None unless it travels forwards."""
         return self.geometry.heading
 
+    @property
+    def turn(self) -> float:
+        """Pixels per second at which `heading` swings to the right across the scenery. 0 without one."""
+        return self.geometry.turn
+
     def draw(self, view: str = "overlay") -> np.ndarray:
         """uint8 (H, W, 3), BGR: overlay, mask, cutout, clusters, contact or another of `drawing.VIEWS`."""
         return drawing.draw(self, view)

@@ -24,6 +24,8 @@ class Geometry:
     egomotion: Egomotion | None = None
     heading: tuple[float, float] | None = None
     """In input pixels."""
+    turn: float = 0.0
+    """Input pixels per second at which the heading swings to the right across the distant scenery."""
     ground: np.ndarray | None = None
     """bool (h, w), or None if there is none."""
     closing: Closing | float = math.nan

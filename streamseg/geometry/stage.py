@@ -103,7 +103,7 @@ class GeometryEstimator:
         self._history = superpixels.labels, np.array([*depth, *votes, steps.nearness])
 
         closing = Closing(superpixels, depth, egomotion, motion.dt, plane, barrel, pictures, self.bonnet.mask)
-        return Geometry(cues, egomotion, _heading(picture, egomotion), self._memory.mask, closing)
+        return Geometry(cues, egomotion, *_course(picture, egomotion, motion.dt), self._memory.mask, closing)
 
     def _blur(self, picture: Picture, motion: Motion) -> tuple[np.ndarray, np.ndarray]:
         """This picture and the previous one, grey and slightly blurred."""
@@ -138,12 +138,13 @@ def _fetch(
             rows[row, k] = history[row, j]
 
 
-def _heading(picture: Picture, egomotion: Egomotion) -> tuple[float, float] | None:
-    """The epipole in input pixels, if the camera travels forwards."""
-    x, y, z = egomotion.epipole.tolist()
-    if z <= 0 or egomotion.driving < 0.2:
-        return None
-    h, w = egomotion.shape
-    place = np.array([x * egomotion.unit / z + (w - 1) / 2, y * egomotion.unit / z + (h - 1) / 2])
-    across, down = picture.to_input(place).tolist()
-    return across, down
+def _course(picture: Picture, egomotion: Egomotion, dt: float) -> tuple[tuple[float, float] | None, float]:
+    """`Geometry.heading` and `Geometry.turn`: the epipole, and how fast the scene sweeps past it."""
+    ex, ey, ez = egomotion.epipole.tolist()
+    if ez <= 0 or egomotion.driving < 0.2:
+        return None, 0.0
+    swept, _, depth = (egomotion.rotation @ egomotion.epipole).tolist()
+    (h, w), unit = egomotion.shape, egomotion.unit
+    places = np.array([(ex / ez, ey / ez), (swept / max(depth, 0.1), 0)]) * unit + ((w - 1) / 2, (h - 1) / 2)
+    (x, y), (swept_x, _) = picture.to_input(places).tolist()
+    return (x, y), (x - swept_x) / dt

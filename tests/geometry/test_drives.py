@@ -55,6 +55,12 @@ def test_the_heading_is_within_a_hundredth_of_the_width(name):
     assert np.mean(errors) < 4.3
 
 
+@pytest.mark.parametrize("name", ["plain", pytest.param("turning", marks=slow)])
+def test_the_turn_is_the_focal_length_times_the_yaw_rate(name):
+    expected = 213 / np.tan(np.radians(35)) * np.radians(DRIVES[name].turn)
+    assert np.mean([result.turn for _, result in settled(name)]) == pytest.approx(expected, abs=3)
+
+
 @EACH_DRIVE
 def test_the_ground_is_found_and_what_stands_on_it_is_left_out(name):
     for shot, result in settled(name):

@@ -28,10 +28,10 @@ HARMLESS = {
 }
 
 
-def commands(blocks, start, end, speed=5):
+def commands(blocks, start, end, speed=5, **street):
     """The commands between two times."""
     driver, segmenter = runpy.run_path(DEMO)["Driver"](), Segmenter(clusters=False)
-    shots = Drive(blocks, speed=speed, size=(426, 240), duration=end)
+    shots = Drive(blocks, speed=speed, size=(426, 240), duration=end, **street)
     given = [(shot.timestamp, driver.decide(segmenter.update(shot.frame, shot.timestamp))) for shot in shots]
     return [command for time, command in given if time >= start]
 
@@ -56,6 +56,20 @@ def test_it_goes_while_a_hazard_is_far_and_brakes_two_seconds_before_it(name):
 @pytest.mark.parametrize("name", HARMLESS)
 def test_it_does_not_brake_for(name):
     given = commands(HARMLESS[name], 0, 2.4)
+    assert "GO" in given
+    assert not any(map(sees_danger, given))
+
+
+# At 5 m/s and 14 degrees a second, the path is a circle of 20 m. After 3 s it is at (5.3, 13.7).
+BEND = {"turn": 14, "scenery": [Block((0, 45), (200, 14, 1), texture="brick")]}
+
+
+def test_in_a_bend_it_brakes_for_what_is_on_its_arc():
+    assert_brakes(commands([Block((5.3, 13.7), (1.8, 1.5, 1))], 1.0, 1.6, **BEND))
+
+
+def test_in_a_bend_it_does_not_brake_for_what_is_straight_ahead():
+    given = commands([Block((0.5, 15), (3, 1.5, 1))], 0, 1.6, **BEND)
     assert "GO" in given
     assert not any(map(sees_danger, given))
 
