@@ -24,6 +24,8 @@ _BIAS = 0.15
 """Either measure of a rate may be off by this share for good, as an object is not flat."""
 _EVEN = 0.3, 0.03
 """Rates are even if half are within this share of their median, plus this much per second."""
+_CROSSES = 1.5
+"""A thing may be crossing if its rates differ from the ground's by this share. A slow rider's do not."""
 _UNSURE = 0.25
 """A rate with more doubt than this, per second, is unknown unless it is clearly not zero."""
 
@@ -33,7 +35,7 @@ class _Rate:
     """One over a time to contact, as a Kalman filter knows it."""
 
     value: float = 0.0
-    variance: float = 25.0
+    variance: float = 1.0
     last: tuple[float, float] = (0.0, 25.0)
     """The last measurement and its variance."""
     scatter: float = 1.0
@@ -46,8 +48,10 @@ class _Rate:
         jump = (measured - self.last[0]) ** 2 / (variance + self.last[1] + wander)
         scatter = self.scatter + 0.25 * (min(jump, 25.0) - self.scatter)
         noise, prior = variance * max(scatter, 1.0), self.variance + wander
-        # A surprise beyond all noise means that the object has swerved, or that its mask has changed.
-        prior += 0.25 * max((measured - value) ** 2 - 4 * (prior + noise), 0.0)
+        # Two like surprises beyond all noise mean that the object has swerved. One may be a limb.
+        surprise = max(min((measured - value) * (self.last[0] - value), (measured - value) ** 2), 0.0)
+        prior += 0.25 * max(surprise - 4 * (prior + noise), 0.0)
+        noise = max(noise, ((measured - value) ** 2 - surprise) / 4 - prior)
         gain = prior / (prior + noise)
         return _Rate(value + gain * (measured - value), prior * (1 - gain), (measured, variance), scatter)
 
@@ -114,4 +118,6 @@ def _likely_rates(geometry: Geometry, growth: Growth | None) -> tuple[float, flo
     rates = closing.at(growth.points)
     middle = median_rate(rates)
     even = median_rate(np.abs(rates - middle)) < _EVEN[0] * abs(middle) + _EVEN[1]
-    return middle if even else math.nan, closing.of_ground(growth.centre[0], growth.foot)
+    foot = closing.of_ground(growth.centre[0], growth.foot)
+    crosses = median_rate(np.abs(rates - foot)) > _CROSSES * abs(foot)
+    return middle if even else math.nan, foot if crosses else math.nan

@@ -29,7 +29,7 @@ def column_cues(
     plane: np.ndarray,
     ground: Ground,
     belief: np.ndarray,
-    alike: np.ndarray,
+    like_road: np.ndarray,
     depth: Depth,
     lever: np.ndarray,
     behind: np.ndarray,
@@ -47,7 +47,7 @@ def column_cues(
     """
     cells = superpixels.labels[::_CELL, ::_CELL].copy()
     per_row = float(plane[1]) * 2 / max(superpixels.labels.shape)
-    stops = np.maximum(0.7 * belief - 0.1, (1.2 * alike - 0.25) * ground.fits).clip(0, 0.7)
+    stops = np.maximum(0.7 * belief - 0.1, 0.6 * like_road)
     below = np.zeros((len(cells) + 1, 5, cells.shape[1]), np.float32)
     _sweep_up(cells, stops, belief, behind, below)
     cues = np.zeros((3, len(belief)), np.float32)

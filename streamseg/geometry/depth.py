@@ -10,6 +10,10 @@ from .lines import Lines, nearness_of, step_of
 from .neighbours import Neighbours
 from .steps import Steps
 
+_SWEEPS = 4
+"""About how many superpixels far the pooling reaches."""
+_ON_PLANE = 0.5
+"""A pooled nearness that is off the plane's by this share follows half of the plane's slope."""
 _MEMORY = 0.5
 """The share of the earlier frames' weight that a nearness keeps, if this frame agrees with it."""
 _AGREES = 0.3, 0.3
@@ -40,12 +44,28 @@ def speed_up(lines: Lines, steps: Steps, earlier: Depth) -> float:
 
 
 def pool(
-    lines: Lines, steps: Steps, neighbours: Neighbours, earlier: Depth, faster: float, forwards: float
+    lines: Lines,
+    steps: Steps,
+    neighbours: Neighbours,
+    road: tuple[np.ndarray, np.ndarray] | None,
+    earlier: Depth,
+    faster: float,
+    forwards: float,
 ) -> Depth:
-    """This frame's Depth. `faster` is its `speed_up` over the `earlier` one."""
+    """This frame's Depth. `faster` is its `speed_up` over the `earlier` one.
+
+    `road` is the ground plane's nearness, and 0..1 for how much each superpixel looks like road. There the
+    pooled nearness follows the plane's slope. Else a blank, far road would take on the nearness of the road
+    before it, and stand up as an obstacle.
+    """
     squares = lines.lever * lines.lever
     weights = steps.quality * squares / (squares + _NEAR_EPIPOLE**2)
-    depth = Depth(*neighbours.diffuse(weights * steps.nearness, weights, 4))
+    depth = Depth(*neighbours.diffuse(weights * steps.nearness, weights, _SWEEPS))
+    if road is not None:
+        plane, likely = road
+        pooled = neighbours.diffuse(weights * plane, weights, _SWEEPS)[0]
+        excess = (depth.nearness - pooled) / (_ON_PLANE * np.abs(pooled) + 1e-9)
+        depth.nearness[:] += likely * (plane * depth.weights - pooled) / (1 + excess * excess)
     _remember(lines.lever, lines.along, earlier, faster, forwards, depth)
     return depth
 

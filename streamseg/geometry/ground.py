@@ -32,6 +32,8 @@ _VEER = 0.04
 """The ground may miss its lines by this share of its step, as the epipole is not exact."""
 _MEMORY = 0.6, 0.9
 """The least and the most of the earlier votes that are kept. More are, the slower the camera travels."""
+_MARKING, _SLANT = 0.5, 0.3
+"""What an edge along its epipolar line weighs for the ground, if the line leans by more than this sine."""
 _COLOUR_VOTE = 0.6, 0.18
 """What having the ground's colours weighs for it, and lacking them against it."""
 _BINS = 3.0, 4.0, 5.0
@@ -78,6 +80,10 @@ class Votes(NamedTuple):
     alike: np.ndarray
     """0..1: the share of the ayes among all superpixels of its colour."""
 
+    def like_road(self, ground: Ground) -> np.ndarray:
+        """0..1: whether its colour is mostly the ground's, and it fits as ground."""
+        return np.minimum(np.maximum(2 * self.alike - 0.4, 0), 1) * ground.fits
+
     def belief(self, ground: Ground, neighbours: Neighbours) -> np.ndarray:
         """0..1: the share of the ayes among like neighbours."""
         ayes, weights = neighbours.diffuse(self.ayes, self.weights, 2)
@@ -99,10 +105,12 @@ def vote(
     """Add to the `earlier` votes by each superpixel's own fit, its pooled nearness and its colour."""
     slope = float(plane[1])
     # A fit speaks for the ground only if a step that is 30% off would not have fitted.
-    telling = np.log1p(2 * sharpness * (np.minimum(0.3 * ground.along, 2) / ground.misfit) ** 2)
-    votes = Votes(telling * ground.fits, *np.empty((2, len(inside)), np.float32))
+    telling = np.log1p(2 * sharpness[0] * (np.minimum(0.3 * ground.along, 2) / ground.misfit) ** 2)
+    # A lane line points at the epipole, so no step along it shows. A pole does that only dead ahead.
+    marking = _MARKING * (np.abs(lines.dx) > _SLANT) * sharpness[1] / (sharpness[1] + 5 * sharpness[0] + 10)
+    votes = Votes((telling + marking) * ground.fits, *np.empty((2, len(inside)), np.float32))
     places = superpixels.labels, superpixels.centre, max(superpixels.labels.shape) / 2 / slope
-    _vote_by_motion(*places, ground, lines.lever, steps.along, sharpness, depth, noise, votes)
+    _vote_by_motion(*places, ground, lines.lever, steps.along, sharpness[0], depth, noise, votes)
     keep = min(max(1 - 5 * slope, _MEMORY[0]), _MEMORY[1])
     _vote_by_colour(superpixels.lab, ground, inside, earlier, keep, np.zeros((2, 320)), votes)
     return votes

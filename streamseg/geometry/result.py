@@ -37,10 +37,10 @@ class Geometry:
     moving: np.ndarray | None = None
     """bool (h, w): the mask. None if it is empty."""
 
-    def with_mask(self, cover: np.ndarray, *, known: bool) -> "Geometry":
-        """What uint8 (h, w) `cover` puts above 127 moves. Unless that is `known`, anything may move."""
+    def with_mask(self, soft_mask: np.ndarray, *, known: bool) -> "Geometry":
+        """What uint8 (h, w) `soft_mask` puts above 127 moves. Unless that is `known`, anything may move."""
         closing = self.closing if known or isinstance(self.closing, Closing) else math.nan
-        if not (moving := cover > 127).any():
+        if not (moving := soft_mask > 127).any():
             return replace(self, closing=closing)
         ground = None if self.ground is None else self.ground & ~moving
         return replace(self, closing=closing, ground=ground, moving=moving)

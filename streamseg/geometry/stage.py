@@ -80,13 +80,14 @@ class GeometryEstimator:
             ground, fit = lay_flat(plane, aligner, lines, steps, egomotion)
             steps = Steps.of(fit, aligner, lines, inside, egomotion)
         neighbours = Neighbours(superpixels)
-        depth = pool(lines, steps, neighbours, depth, faster, egomotion.forwards)
+        road = None if ground is None else (ground.nearness, votes.like_road(ground))
+        depth = pool(lines, steps, neighbours, road, depth, faster, egomotion.forwards)
         cues = line_cues(centres, step, motion, egomotion, lines, steps, ground)
 
         if plane is None or ground is None:
             self._memory.follow(motion.homography, egomotion.travel)
         else:
-            sharpness, noise = aligner.sharpness[0], egomotion.noise
+            sharpness, noise = aligner.sharpness, egomotion.noise
             votes = vote(superpixels, plane, ground, lines, steps, sharpness, depth, noise, inside, votes)
             belief = cues["ground"] = votes.belief(ground, neighbours)
             if egomotion.driving:
@@ -98,7 +99,14 @@ class GeometryEstimator:
             if upright := egomotion.driving * egomotion.level:
                 cues["height"] = upright * height(depth.nearness, ground)
                 cues["floating"], cues["surrounded"], cues["sunken"] = upright * column_cues(
-                    superpixels, plane, ground, belief, votes.alike, depth, lines.lever, cues["behind"]
+                    superpixels,
+                    plane,
+                    ground,
+                    belief,
+                    votes.like_road(ground),
+                    depth,
+                    lines.lever,
+                    cues["behind"],
                 )
         self._history = superpixels.labels, np.array([*depth, *votes, steps.nearness])
 

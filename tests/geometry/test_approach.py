@@ -60,5 +60,10 @@ def test_a_sudden_approach_is_followed_within_a_fifth_of_a_second():
     assert last_time([*np.ones(20), *(left[0] / left)]) == pytest.approx(1.5, rel=0.25)
 
 
+@pytest.mark.parametrize("after", [0, 1, 3])
+def test_one_frame_of_growth_as_by_a_swinging_limb_is_no_approach(after):
+    assert not last_time([*np.ones(10), *np.full(after + 1, 1.1)]) < 2.5
+
+
 def test_wild_growth_does_not_make_the_rate_overflow():
     assert not last_time(np.tile([1, 1.3, 1.7, 2.2], 40)) <= 0
