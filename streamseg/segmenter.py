@@ -148,7 +148,7 @@ class Segmenter:
         repeats = timeline.repeats(picture.grey, allowed=last is not None and last.camera is not None)
         if not repeats:
             dt = timeline.take_step()
-            still = last is not None and last.status is Status.STILL
+            still = last is not None and last.status is Status.STILL and not last.geometry.travelling
             repeats = self._quiet.holds(picture.grey, dt, still=still, stirred=self._stirred)
         self._repeating = repeats
         self._lap("resize")

@@ -107,7 +107,7 @@ def vote(
     # A fit speaks for the ground only if a step that is 30% off would not have fitted.
     telling = np.log1p(2 * sharpness[0] * (np.minimum(0.3 * ground.along, 2) / ground.misfit) ** 2)
     # A lane line points at the epipole, so no step along it shows. A pole does that only dead ahead.
-    marking = _MARKING * (np.abs(lines.dx) > _SLANT) * sharpness[1] / (sharpness[1] + 5 * sharpness[0] + 10)
+    marking = (np.abs(lines.dx) > _SLANT) * sharpness[1] * _MARKING / (sharpness[1] + 5 * sharpness[0] + 10)
     votes = Votes((telling + marking) * ground.fits, *np.empty((2, len(inside)), np.float32))
     places = superpixels.labels, superpixels.centre, max(superpixels.labels.shape) / 2 / slope
     _vote_by_motion(*places, ground, lines.lever, steps.along, sharpness[0], depth, noise, votes)

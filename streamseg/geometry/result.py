@@ -39,11 +39,16 @@ class Geometry:
 
     def with_mask(self, soft_mask: np.ndarray, *, known: bool) -> "Geometry":
         """What uint8 (h, w) `soft_mask` puts above 127 moves. Unless that is `known`, anything may move."""
-        closing = self.closing if known or isinstance(self.closing, Closing) else math.nan
+        closing = self.closing if known or self.travelling else math.nan
         if not (moving := soft_mask > 127).any():
             return replace(self, closing=closing)
         ground = None if self.ground is None else self.ground & ~moving
         return replace(self, closing=closing, ground=ground, moving=moving)
+
+    @property
+    def travelling(self) -> bool:
+        """Whether the camera changes its place."""
+        return isinstance(self.closing, Closing)
 
     @property
     def object_times(self) -> list[float]:

@@ -110,7 +110,7 @@ def test_in_reverse_there_is_a_ground_but_no_heading_and_nothing_approaches():
 @slow
 def test_the_ground_is_remembered_while_the_vehicle_waits():
     stopping = replace(STREET, speed=lambda time: max(6 - 6 * time, 0), duration=3)
-    for shot, result in during(drive(stopping, masks=True), 1.6):
+    for shot, result in during(drive(stopping, masks=True), 1.2):
         assert result.heading is None
         assert result.ground[shot.ground].mean() > 0.85
         assert result.ground[shot.labels == 1].mean() < 0.25
