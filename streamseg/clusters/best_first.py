@@ -13,7 +13,6 @@ from .features import (
     DIAGONAL,
     FEATURES,
     GROUND,
-    GROUND_SCALE,
     HOOF,
     JUMP,
     LENGTH,
@@ -37,8 +36,8 @@ _GRADUAL_TURN = 1.7
 """The same for orientation, which perspective turns across any floor."""
 _TOLERANCE = 0.25
 """How much the variance that two regions have in common excuses the difference between them."""
-_STANDING = 4.0
-"""The cost between the ground and anything else is 1 + this times higher."""
+_CROSSING = 5.0
+"""Only a speck may merge across the ground's edge, at this many times the cost."""
 _SPECK = 0.002
 """The share of the picture under which a region merges at any cost."""
 _SLACK = 1.1
@@ -60,6 +59,12 @@ class Merged(NamedTuple):
     """float32 (G, FEATURES)."""
     touching: np.ndarray
     """bool (G, G)."""
+
+    @property
+    def level(self) -> np.ndarray:
+        """bool (G, G): groups that are both ground, or both not."""
+        ground = self.means[:, GROUND] > 0
+        return ground == ground[:, None]
 
     def alike(self, *, in_colour: bool) -> np.ndarray:
         """bool (G, G): groups that are alike in all features, or in colour alone."""
@@ -135,9 +140,7 @@ def _merge_up_to(
     """Merge in place, and return the boundaries that are left. A region goes by its lowest superpixel."""
     (pairs, sums), count = boundaries, len(roots)
     ramps = (_GRADUAL_TURN if c in (AXIAL, DIAGONAL) else _GRADUAL for c in range(FEATURES))
-    weights = np.array(
-        [limit, large, speck, memory, _TOLERANCE, _STANDING / GROUND_SCALE**2, *ramps], np.float32
-    )
+    weights = np.array([limit, large, speck, memory, *ramps], np.float32)
     costs, chain = np.empty(len(pairs), np.float32), np.empty(len(pairs), np.int32)
     first, cheapest, changed = (
         np.empty(count, np.int32),
@@ -162,7 +165,7 @@ def _price(
     costs: np.ndarray,
 ) -> None:
     limit, large, speck, memory = weights[0], weights[1], weights[2], weights[3]
-    tolerance, standing, ramps, one = weights[4], weights[5], weights[6:], np.float32(1)
+    ramps, one, tolerance = weights[4:], np.float32(1), np.float32(_TOLERANCE)
     for e in range(len(pairs)):
         a, b = np.uint32(pairs[e, 0]), np.uint32(pairs[e, 1])
         if not changed[a] | changed[b]:
@@ -175,11 +178,16 @@ def _price(
             variance += min(regions[a, _VARIANCE + c], regions[b, _VARIANCE + c])
         cost = distance / (one + tolerance * variance) + np.float32(_LEAST_COST)
         cost += (sums[e, CONTRAST] + sums[e, HOOF]) * per_length + (sums[e, JUMP] * per_length) ** 6
-        cost *= one + standing * (regions[a, _MEAN + GROUND] - regions[b, _MEAN + GROUND]) ** 2
         area_a, area_b, same = regions[a, _AREA], regions[b, _AREA], sums[e, SAME] * per_length
         cost *= (one + one) * np.sqrt(per_length) / (one / area_a + one / area_b + one / large)
         cost *= (one + memory * (one - same)) / (one + memory * same)
-        costs[e] = cost if min(area_a, area_b) >= speck else limit * (cost / (cost + limit))
+        crosses = regions[a, _MEAN + GROUND] * regions[b, _MEAN + GROUND] < 0
+        if min(area_a, area_b) < speck:
+            cost *= np.float32(_CROSSING) if crosses else one
+            cost = limit * (cost / (cost + limit))
+        elif crosses:
+            cost = limit + one
+        costs[e] = cost
 
 
 @kernel

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from .._support.jit import kernel
 from ..config import Config
-from ..frames.picture import Picture, working_index
+from ..frames.picture import Picture
 from ..geometry.result import Geometry
-from ..motion.matches import read_at
 from ..objects.result import Foreground
 from ..superpixels.graph import Superpixels
 from .best_first import merge_best_first
-from .features import describe, measure_boundaries
+from .features import describe, find_footing, measure_boundaries
 from .hoof import histories
 from .identity import Identities
 from .pace import Pace
@@ -48,55 +48,47 @@ class Clusterer:
         """Cluster the next frame, `dt` seconds after the previous one, or 0 if there is no flow from it.
 
         `flow` (h, w, 2) and `smooth_flow` (K, 2) lead back to the previous frame.
-        `at_rest` is the camera's state.
+        `at_rest` is the camera's state. The result shares arrays with the tracker: hand out its `copy()`.
         """
         config, pace, six_steps = self._config, self._pace, self._config.merging == "six-steps"
         if six_steps:
             superpixels = coarse_superpixels(picture, config)
-        centres = superpixels.centre + np.float32(0.5)
-        owners, object_ids = read_at(foreground.owners, centres), [seen.id for seen in foreground.sightings]
+        w, object_ids = picture.grey.shape[1], [seen.id for seen in foreground.sightings]
+        centres = (superpixels.centre + np.float32(0.5)).astype(np.int32) @ np.array([1, w], np.int32)
+        owners = foreground.owners.take(centres)
         covered = owners > 0
-        ground = np.zeros_like(covered) if geometry.ground is None else read_at(geometry.ground, centres)
+        ground = np.zeros(len(owners), bool) if geometry.ground is None else geometry.ground.take(centres)
         if not six_steps:
-            pace.advance(smooth_flow, dt, at_rest=at_rest)
+            pace.advance(picture.grey, superpixels, smooth_flow, dt, at_rest=at_rest)
 
-        tracks = self._tracker.update(picture, flow, top_up=pace.due or not pace.resting or bool(object_ids))
+        tracks = self._tracker.update(
+            picture, flow, top_up=pace.tidying or (pace.resting and bool(object_ids))
+        )
         if not len(tracks.ids):
             self.restart()
             return Clusters.empty(picture.input_shape, config.history)
-        (height, width), (h, w) = picture.input_shape, picture.grey.shape
-        window = picture.to_input(tracks.positions)
-        points = window[:, -1].copy()
-        x, y = np.rint(points.T).astype(np.intp)
-        homes = superpixels.labels[working_index(y, height, h), working_index(x, width, w)]
+        window, homes = np.empty_like(tracks.positions), np.empty(len(tracks.ids), np.int32)
+        _locate(tracks.positions, superpixels.labels, *picture.input_shape, window, homes)
 
         if six_steps:
-            self._merge_in_six_steps(superpixels, read_at(flow, centres), tracks, homes)
+            self._merge_in_six_steps(superpixels, flow.reshape(-1, 2)[centres], tracks, homes)
         else:
-            steps = np.zeros_like(smooth_flow) if pace.resting else smooth_flow
-            pan = _median_step(steps, covered)
+            steps = pace.believed(smooth_flow)
+            pan = np.zeros(2, np.float32) if pace.resting else _median_step(steps, covered)
             self._identities.carry(superpixels, steps, pan, covered | pace.stirring)
             self._identities.place_objects(owners, object_ids, superpixels.size)
-            if pace.due or not pace.resting:
-                features = describe(picture.grey, superpixels, ground, config)
+            if pace.tidying:
+                features = describe(
+                    picture.grey, superpixels, find_footing(ground, geometry), config, resting=pace.resting
+                )
                 self._regroup(superpixels, features, steps - pan, covered, tracks, homes)
 
         clusters, objects = self._identities.clusters, np.array([0, *object_ids]).take(owners)
         partition = Partition(
             superpixels.labels, clusters, objects, superpixels.size, ground, geometry, tracks.positions[:, -1]
         )
-        labels, trails = clusters.take(homes), window[:, 1:].copy()
-        return Clusters(
-            picture.input_shape,
-            points,
-            labels,
-            tracks.ids.copy(),
-            trails,
-            partition,
-            window,
-            dt,
-            config.hoof_bins,
-        )
+        points = window[:, -1], clusters.take(homes), tracks.ids, window[:, 1:]
+        return Clusters(picture.input_shape, *points, partition, window, dt, config.hoof_bins)
 
     def _regroup(
         self,
@@ -118,14 +110,18 @@ class Clusterer:
         if pace.due:
             memory = config.merge_memory * pace.memory(trust)
             merged = merge_best_first(features, areas, boundaries, tracks.steps, homes, trust, memory, config)
+            groups = refine(merged.groups, features, areas, boundaries, config.merge_tidying)
             # A passer-by cuts a surface in two. At rest, only a change of colour can truly split one.
-            alike, apart = merged.alike(in_colour=pace.at_rest), ~merged.touching
-            kin = alike | apart if pace.resting and memory else alike & apart
-            identities.hand_on(
-                refine(merged.groups, features, areas, boundaries, config.merge_tidying), areas, kin
+            alike, apart = (
+                merged.alike(in_colour=pace.at_rest) & merged.level,
+                ~merged.touching & merged.level,
             )
+            kin, cut = (alike, apart) if pace.resting and memory else (alike & apart, None)
+            identities.hand_on(groups, areas, kin, cut)
         else:
-            identities.slots = refine(identities.slots, features, areas, boundaries, config.merge_tidying)
+            identities.slots = refine(
+                identities.slots, features, areas, boundaries, min(config.merge_tidying, 1)
+            )
 
     def _merge_in_six_steps(
         self, superpixels: Superpixels, steps: np.ndarray, tracks: Tracks, homes: np.ndarray
@@ -140,3 +136,20 @@ def _median_step(steps: np.ndarray, covered: np.ndarray) -> np.ndarray:
     """float32 (2,): the scene's median flow, from a sample of its superpixels."""
     sample = np.sort(steps[::15][~covered[::15]], axis=0)
     return sample[len(sample) // 2] if len(sample) else np.zeros(2, np.float32)
+
+
+@kernel
+def _locate(
+    positions: np.ndarray, labels: np.ndarray, height: int, width: int, window: np.ndarray, homes: np.ndarray
+) -> None:
+    """Fill `window` with the `positions` in input pixels, and `homes` with each point's superpixel.
+
+    That is read as `Clusters.regions` is, so that the two agree.
+    """
+    h, w = labels.shape
+    for i in range(len(positions)):
+        for t in range(positions.shape[1]):
+            window[i, t, 0] = (positions[i, t, 0] + 0.5) * (width / w) - 0.5
+            window[i, t, 1] = (positions[i, t, 1] + 0.5) * (height / h) - 0.5
+        x, y = int(np.rint(window[i, -1, 0])), int(np.rint(window[i, -1, 1]))
+        homes[i] = labels[(2 * y + 1) * h // (2 * height), (2 * x + 1) * w // (2 * width)]

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .._support.jit import kernel
+from .._support.lanes import add_values
 from ..config import Config
+from ..geometry.result import Geometry
 from ..superpixels.graph import Superpixels
 
 # Other modules' kernels freeze these numbers. After changing them, delete this folder's __pycache__.
@@ -18,16 +20,20 @@ COLUMNS = STEP + FEATURES
 
 _LIGHTNESS_SCALE = 1.8
 """Feature distance for each factor of e in lightness."""
-_CHROMA_SCALE = 0.12
-"""The same for each unit of a or b."""
-GROUND_SCALE = 0.6
-"""The same between the ground and anything else."""
+_CHROMA_SCALE = 10.0
+"""The same for each unit of a / L or b / L."""
+_RESTING_COLOUR = 1.5
+"""Both are this many times higher in a scene at rest, where no jump in the flow marks an edge."""
+_GROUND_SCALE = 0.3
+"""Feature distance for each unit of footing."""
 _GRADIENT_NOISE = 4.5
 """Grey levels of gradient below which its direction means little."""
 _JUMP_FLOOR = 0.001
 """Flow difference between neighbours that counts fully in a still scene, in sides of the picture."""
 _JUMP_SHARE = 1.7
 """What that grows by with the flow around it, since flow errs in proportion to its length."""
+_NO_GROUND = 0.06
+"""Below this belief that it is ground, a superpixel is surely none."""
 
 
 class Boundaries(NamedTuple):
@@ -39,23 +45,38 @@ class Boundaries(NamedTuple):
     """float32 (E, COLUMNS)."""
 
 
-def describe(grey: np.ndarray, superpixels: Superpixels, ground: np.ndarray, config: Config) -> np.ndarray:
+def find_footing(ground: np.ndarray, geometry: Geometry) -> np.ndarray:
+    """(K,): 1 on bool (K,) `ground`, -1 on what is surely no ground, and 0 on the doubtful rim between."""
+    belief = geometry.cues.get("ground", 0.0)
+    return np.where(ground, 1, -1 * (belief < _NO_GROUND))
+
+
+def describe(
+    grey: np.ndarray, superpixels: Superpixels, footing: np.ndarray, config: Config, *, resting: bool = False
+) -> np.ndarray:
     """float32 (K, FEATURES), scaled so that Euclidean distance measures dissimilarity.
 
     With g0, g45, g90 and g135 the mean absolute gradients inside a superpixel by direction, g their mean
     and I its brightness, the features are, but for small terms that keep noise from counting:
 
-    - ln L, a and b;
+    - ln L, a / L and b / L, so that a dark hedge still differs from a dark road;
     - texture, ln(g / I), which is the same in sun and shade;
     - orientation, (g0 - g90) / g and (g45 - g135) / g;
-    - bool (K,) `ground`.
+    - the (K,) result of `find_footing`.
     """
-    sums = np.zeros((len(superpixels), 6), np.int64)
+    sums = np.zeros((len(superpixels), 8), np.float32)
     _sum_gradients(grey, superpixels.labels, sums)
     features = np.zeros((len(superpixels), FEATURES), np.float32)
-    scales = [_LIGHTNESS_SCALE, _CHROMA_SCALE, config.merge_texture, config.merge_grain, _GRADIENT_NOISE]
+    colour = _RESTING_COLOUR if resting else 1
+    scales = [
+        colour * _LIGHTNESS_SCALE,
+        colour * _CHROMA_SCALE,
+        config.merge_texture,
+        config.merge_grain,
+        _GRADIENT_NOISE,
+    ]
     _appearance(sums, superpixels.lab, config.lightness_weight, np.array(scales, np.float32), features)
-    features[ground, GROUND] = GROUND_SCALE
+    features[:, GROUND] = _GROUND_SCALE * footing
     return features
 
 
@@ -85,27 +106,23 @@ def measure_boundaries(
 
 @kernel
 def _sum_gradients(grey: np.ndarray, labels: np.ndarray, sums: np.ndarray) -> None:
-    """Over every second row: weight, brightness, and the absolute gradient in four directions.
+    """Over every second row: the absolute gradient in four directions, weight and brightness.
 
     A pixel on a superpixel's rim hardly counts, or a flat area beside an edge would seem textured.
     """
     for y in range(1, grey.shape[0] - 1, 2):
         above, row, below = grey[y - 1], grey[y], grey[y + 1]
         over, own, under = labels[y - 1], labels[y], labels[y + 1]
-        for x in range(grey.shape[1] - 2):
-            label = own[x + 1]
-            inner = (
-                (own[x] == label) & (own[x + 2] == label) & (over[x + 1] == label) & (under[x + 1] == label)
+        for column in range(1, grey.shape[1] - 1):
+            left, x, right = np.uint32(column - 1), np.uint32(column), np.uint32(column + 1)
+            k, zero = own[x], np.float32(0)
+            weight = np.float32(
+                1 + 49 * ((own[left] == k) & (own[right] == k) & (over[x] == k) & (under[x] == k))
             )
-            k, weight = np.uint32(label), 1 + 49 * inner
-            across = weight * (np.int64(row[x + 2]) - row[x])
-            down = weight * (np.int64(below[x + 1]) - above[x + 1])
-            sums[k, 0] += weight
-            sums[k, 1] += weight * row[x + 1]
-            sums[k, 2] += abs(across)
-            sums[k, 3] += abs(down)
-            sums[k, 4] += abs(across + down)
-            sums[k, 5] += abs(across - down)
+            across = weight * (np.float32(row[right]) - np.float32(row[left]))
+            down = weight * (np.float32(below[x]) - np.float32(above[x]))
+            add_values(sums, 8 * k, abs(across), abs(down), abs(across + down), abs(across - down))
+            add_values(sums, 8 * k + 4, weight, weight * np.float32(row[x]), zero, zero)
 
 
 @kernel
@@ -115,14 +132,15 @@ def _appearance(
     """The small numbers added are in grey levels or units of L: they keep noise in the dark from counting."""
     lightness, chroma, texture, orientation, noise = scales[0], scales[1], scales[2], scales[3], scales[4]
     for k in range(len(sums)):
-        pixel = 1 / max(sums[k, 0], 1)
-        across, down = sums[k, 2] * pixel, sums[k, 3] * pixel
-        falling, rising = sums[k, 4] * pixel * 0.5**0.5, sums[k, 5] * pixel * 0.5**0.5
-        gradient = (across + down + falling + rising) / 4
-        features[k, LIGHTNESS] = lightness * np.log(np.float32(lab[k, 0] / lightness_weight + 8))
-        features[k, A] = chroma * lab[k, 1]
-        features[k, B] = chroma * lab[k, 2]
-        features[k, TEXTURE] = texture * np.log(np.float32((gradient + 1) / (sums[k, 1] * pixel + 20)))
+        pixel, diagonal = np.float32(1) / max(sums[k, 4], np.float32(1)), np.float32(0.5**0.5)
+        across, down = sums[k, 0] * pixel, sums[k, 1] * pixel
+        falling, rising = sums[k, 2] * pixel * diagonal, sums[k, 3] * pixel * diagonal
+        gradient = (across + down + falling + rising) * np.float32(0.25)
+        level = np.float32(lab[k, 0] / lightness_weight + 8)
+        features[k, LIGHTNESS] = lightness * np.log(level)
+        features[k, A] = chroma * lab[k, 1] / (level + 12)
+        features[k, B] = chroma * lab[k, 2] / (level + 12)
+        features[k, TEXTURE] = texture * np.log(np.float32((gradient + 1) / (sums[k, 5] * pixel + 20)))
         features[k, AXIAL] = orientation * (across - down) / (gradient + noise)
         features[k, DIAGONAL] = orientation * (falling - rising) / (gradient + noise)
 

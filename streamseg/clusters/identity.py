@@ -73,11 +73,18 @@ class Identities:
             where=owners > 0,
         )
 
-    def hand_on(self, groups: np.ndarray, areas: np.ndarray, kin: np.ndarray | None = None) -> None:
+    def hand_on(
+        self,
+        groups: np.ndarray,
+        areas: np.ndarray,
+        kin: np.ndarray | None = None,
+        cut: np.ndarray | None = None,
+    ) -> None:
         """Make clusters of the int32 (K,) `groups`, 0..G-1. Covered superpixels stay, and have no `areas`.
 
         Each id goes to the group that holds most of its area; else a group takes back a former id, or gets
         a new one. Two groups that bool (G, G) `kin` marks share the older id that most of each has had.
+        Two that `cut` marks only go on sharing the id that they have.
         """
         shape = int(groups.max()) + 1, len(self._ids)
         now, before = (
@@ -88,13 +95,9 @@ class Identities:
         chosen, holders = [0] * shape[0], dict.fromkeys([0, *self._slot_of_object.values()], -1)
 
         def may_share(group: int, slot: int, overlap: np.ndarray) -> bool:
-            holder = holders.get(slot, -1)
-            return (
-                kin is not None
-                and holder >= 0
-                and kin[group, holder]
-                and 2 * overlap[group, slot] > sizes[group, 0]
-            )
+            holder, marks = holders.get(slot, -1), (kin, cut) if overlap is now else (kin,)
+            related = holder >= 0 and any(each is not None and each[group, holder] for each in marks)
+            return related and 2 * overlap[group, slot] > sizes[group, 0]
 
         for overlap, least in (
             (now, _INHERITING * np.minimum(sizes, now.sum(axis=0))),

@@ -79,12 +79,16 @@ def _strongest(
             right, best = int(np.ceil(((column + 1) * wide - middle) / step)), threshold
             for y in range(top, min(bottom, rows)):
                 for x in range(left, min(right, columns)):
-                    value = strength[y, x]
-                    peak = value > best
-                    for j in range(max(y - 2, 0), min(y + 3, rows) if peak else 0):
-                        for i in range(max(x - 2, 0), min(x + 3, columns) if peak else 0):
-                            peak &= strength[j, i] <= value
-                    if peak:
+                    value = strength[np.uint32(y), np.uint32(x)]
+                    if value <= best:
+                        continue
+                    highest = value
+                    for j in range(max(y - 2, 0), min(y + 3, rows)):
+                        for i in range(-2, 3):
+                            highest = max(
+                                highest, strength[np.uint32(j), np.uint32(min(max(x + i, 0), columns - 1))]
+                            )
+                    if highest == value:
                         best, points[count, 0], points[count, 1] = value, x * step + middle, y * step + middle
             count += int(best > threshold)
     return count

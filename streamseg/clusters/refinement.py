@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._support.jit import kernel
-from .features import CONTRAST, FEATURES, JUMP, LENGTH, Boundaries
+from .features import CONTRAST, FEATURES, GROUND, JUMP, LENGTH, Boundaries
 
 SMALLEST = 0.001
 """The share of the picture under which a group dissolves into its neighbours."""
@@ -23,7 +23,8 @@ def refine(
     """int32 (K,) `groups`, in 0..G-1, after rounds of iterated conditional modes (Besag 1986).
 
     A superpixel takes the group, its own or a neighbour's, with the least sum((f - mean)² / variance +
-    ln variance) plus a contrast-sensitive Potts cost. float32 (K,) `areas` are shares of the picture.
+    ln variance) plus a contrast-sensitive Potts cost. It crosses to the other side of the ground's edge
+    only if its group dissolves. float32 (K,) `areas` are shares of the picture.
     """
     groups = groups.astype(np.int32)
     constants = np.array([_SMOOTHNESS, _FALL, _VARIANCE_FLOOR], np.float32)
@@ -95,6 +96,8 @@ def _move(
             if g < 0:
                 break
             cost = models[g, 2, 0] - support[k, slot]
+            if slot and features[k, GROUND] * models[g, 0, GROUND] < 0:
+                cost += 1e6
             for c in range(FEATURES):
                 cost += (features[k, c] - models[g, 0, c]) ** 2 * models[g, 1, c]
             if cost < lowest:

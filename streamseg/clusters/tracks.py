@@ -14,6 +14,8 @@ _MAX_MISMATCH = 1.0
 """Working pixels by which a point, tracked forward and back again, may miss its start."""
 _MAX_CHANGE = 40.0
 """Grey levels by which the picture under a point may change in one step of the dense flow."""
+_ROUNDS = 3
+"""Of the search for where the dense flow takes a point."""
 _CROWD = 2
 """Points that a grid cell may hold. The youngest beyond that are dropped, which bounds their number."""
 _TOO_SMALL = 32
@@ -92,14 +94,19 @@ def lucas_kanade(previous: np.ndarray, grey: np.ndarray, points: np.ndarray) -> 
 def _sample(flow: np.ndarray, x: float, y: float) -> tuple[float, float]:
     """Bilinear, with the border repeated."""
     x, y = min(max(x, 0.0), flow.shape[1] - 1.001), min(max(y, 0.0), flow.shape[0] - 1.001)
-    left, top = int(x), int(y)
-    u = v = 0.0
-    for row in range(top, top + 2):
-        for column in range(left, left + 2):
-            weight = (1 - abs(x - column)) * (1 - abs(y - row))
-            u += weight * flow[row, column, 0]
-            v += weight * flow[row, column, 1]
-    return u, v
+    left, top, right, bottom = np.uint32(x), np.uint32(y), np.uint32(x + 1), np.uint32(y + 1)
+    across, down = x - left, y - top
+    a, b, c, d = (1 - across) * (1 - down), across * (1 - down), (1 - across) * down, across * down
+    return (
+        a * flow[top, left, 0]
+        + b * flow[top, right, 0]
+        + c * flow[bottom, left, 0]
+        + d * flow[bottom, right, 0],
+        a * flow[top, left, 1]
+        + b * flow[top, right, 1]
+        + c * flow[bottom, left, 1]
+        + d * flow[bottom, right, 1],
+    )
 
 
 @kernel
@@ -114,18 +121,19 @@ def _follow_flow(
     """Solve new + flow(new) = old by iteration, from where the point's last step would take it."""
     h, w = grey.shape
     for i in range(len(positions)):
-        old_x, old_y = np.float64(positions[i, -1, 0]), np.float64(positions[i, -1, 1])
-        x, y = 2 * old_x - positions[i, -2, 0], 2 * old_y - positions[i, -2, 1]
-        miss = 0.0
-        for _ in range(4):
-            u, v = _sample(flow, x, y)
-            miss = (x + u - old_x) ** 2 + (y + v - old_y) ** 2
-            x, y = old_x - u, old_y - v
-            if miss < 0.01:
-                break
-        moved[i, 0], moved[i, 1] = x, y
-        if miss < _MAX_MISMATCH**2 and 0 <= x <= w - 1 and 0 <= y <= h - 1:
-            before = np.float64(previous[int(old_y + 0.5), int(old_x + 0.5)])
+        for c in range(2):
+            moved[i, c] = 2 * positions[i, -1, c] - positions[i, -2, c]
+    # Each round waits for the last one's result, so the points are the inner loop.
+    for _ in range(_ROUNDS):
+        for i in range(len(positions)):
+            u, v = _sample(flow, np.float64(moved[i, 0]), np.float64(moved[i, 1]))
+            x, y = positions[i, -1, 0] - u, positions[i, -1, 1] - v
+            found[i] = (x - moved[i, 0]) ** 2 + (y - moved[i, 1]) ** 2 < _MAX_MISMATCH**2
+            moved[i, 0], moved[i, 1] = x, y
+    for i in range(len(positions)):
+        x, y = moved[i, 0], moved[i, 1]
+        if found[i] and 0 <= x <= w - 1 and 0 <= y <= h - 1:
+            before = np.float64(previous[int(positions[i, -1, 1] + 0.5), int(positions[i, -1, 0] + 0.5)])
             found[i] = abs(grey[int(y + 0.5), int(x + 0.5)] - before) < _MAX_CHANGE
 
 

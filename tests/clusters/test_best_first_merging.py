@@ -15,7 +15,7 @@ CONFIG = load_config(lightness_weight=1)
 def test_features_match_their_plain_form():
     bgr = photograph(60, 80)
     superpixels, grey = cut_up(bgr, 30), bgr[..., 1].copy()
-    rows, ground = np.s_[1:-1:2, 1:-1], np.arange(len(superpixels)) > 20
+    rows, ground = np.s_[1:-1:2, 1:-1], np.arange(len(superpixels)) % 3 - 1
     down, across = (2 * slope[rows] for slope in np.gradient(grey.astype(float)))
     for k, found in enumerate(features.describe(grey, superpixels, ground, CONFIG)):
         inside = superpixels.labels == k
@@ -25,12 +25,12 @@ def test_features_match_their_plain_form():
         lightness, a, b = superpixels.lab[k]
         expected = [
             features._LIGHTNESS_SCALE * np.log(lightness + 8),
-            features._CHROMA_SCALE * a,
-            features._CHROMA_SCALE * b,
+            features._CHROMA_SCALE * a / (lightness + 20),
+            features._CHROMA_SCALE * b / (lightness + 20),
             CONFIG.merge_texture * np.log((np.mean(g) + 1) / (np.average(grey[rows], weights=weights) + 20)),
             CONFIG.merge_grain * (g[0] - g[1]) / (np.mean(g) + features._GRADIENT_NOISE),
             CONFIG.merge_grain * (g[2] - g[3]) / (np.mean(g) + features._GRADIENT_NOISE),
-            features.GROUND_SCALE * ground[k],
+            features._GROUND_SCALE * ground[k],
         ]
         np.testing.assert_allclose(found, expected, atol=1e-4)
 
@@ -80,7 +80,8 @@ def plain_merge(groups, vectors, areas, boundaries, limit, large):
         distance = np.minimum(difference**2, (ramps * step) ** 2).sum()
         unlike = distance / (1 + best_first._TOLERANCE * np.minimum(*variances).sum())
         unlike += contrast + hoof + jump**6 + best_first._LEAST_COST
-        unlike *= 1 + best_first._STANDING * (difference[features.GROUND] / features.GROUND_SCALE) ** 2
+        if means[0][features.GROUND] * means[1][features.GROUND] < 0:
+            return np.inf
         size = 2 / (1 / areas[sides[0]].sum() + 1 / areas[sides[1]].sum() + 1 / large)
         return unlike * size / length**0.5 * (2 - same) / (1 + same)
 
@@ -132,6 +133,8 @@ def test_refinement_matches_its_plain_form():
             np.average((vectors - mean) ** 2, 0, areas * (groups == group)) + refinement._VARIANCE_FLOOR
         )
         held = bonds[((pairs == k) & (groups[pairs[:, ::-1]] == group)).any(axis=1)].sum()
+        if group != groups[k] and vectors[k, features.GROUND] * mean[features.GROUND] < 0:
+            return np.inf
         return np.sum((vectors[k] - mean) ** 2 / variance + np.log(variance)) - held
 
     near = [set(groups[pairs[(pairs == k).any(axis=1)]].ravel()) for k in range(len(areas))]

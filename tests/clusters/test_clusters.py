@@ -11,10 +11,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from footage import BALL, FIXED, PAN, film, watch
-from streamseg import Segmenter
+from patchwork import cut_up
+from streamseg import Segmenter, load_config
+from streamseg.clusters.clusterer import Clusterer
 from streamseg.config import PRESETS
 from streamseg.evaluation import camvid_measures as measures
 from streamseg.evaluation.measures import jaccard
+from streamseg.frames.picture import Picture
+from streamseg.geometry.result import Geometry
+from streamseg.objects.result import Foreground
 from streamseg.scene.drive import Block, Drive
 
 
@@ -151,6 +156,26 @@ def test_a_floor_is_one_cluster_and_a_passer_by_does_not_rename_it(masks):
     assert shares[0] > 0.97
     assert min(shares) > 0.8
     assert shares[-1] > 0.97
+
+
+@pytest.mark.parametrize("at_rest", [False, True])
+@pytest.mark.parametrize("limit", [0.23, 100])
+def test_no_cluster_spans_the_ground_and_what_stands_on_it_however_alike_they_look(limit, at_rest):
+    """The ground becomes known only after all has been one cluster."""
+    bgr = np.random.default_rng(0).normal(120, 4, (120, 200, 3)).astype(np.uint8)
+    picture, superpixels = Picture.from_frame(bgr, 256), cut_up(bgr, 400)
+    ground = np.zeros((120, 200), bool)
+    ground[50:], ground[70:100, 80:120] = True, False
+    still = np.zeros((120, 200, 2), np.float32), np.zeros((len(superpixels), 2), np.float32)
+    clusterer, nothing = Clusterer(load_config(merge_limit=limit)), Foreground.empty((120, 200), (120, 200))
+    seen = [
+        clusterer.update(picture, superpixels, *still, nothing, 0.5, Geometry(ground=known), at_rest).regions
+        for known in (None, None, None, ground, ground, ground)
+    ]
+    assert len(np.unique(seen[2])) == 1
+    inner = [cv2.erode(side.view(np.uint8), np.ones((15, 15))) > 0 for side in (ground, ~ground)]
+    for regions in seen[3:]:
+        assert not set(regions[inner[0]]) & set(regions[inner[1]])
 
 
 def test_a_parked_car_is_apart_from_the_ground_and_has_its_time_to_contact():

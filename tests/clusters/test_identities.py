@@ -10,14 +10,14 @@ from streamseg.clusters.identity import Identities
 ROW = measure([range(8)], np.zeros((1, 8, 3)))
 
 
-def advance(identities, groups=None, objects="00000000", shift=0, kin=None):
+def advance(identities, groups=None, objects="00000000", shift=0, **marks):
     """The ids after a frame, as digits. `groups` are what merging made, if it ran."""
     objects = np.array([*objects], int)
     ids, step = np.union1d(objects, [0]), np.float32([shift, 0])
     identities.carry(ROW, np.tile(step, (8, 1)), step, objects > 0)
     identities.place_objects(ids.searchsorted(objects), ids[1:].tolist(), ROW.size)
     if groups:
-        identities.hand_on(np.array([*groups], np.int32), ROW.size * (objects == 0), kin)
+        identities.hand_on(np.array([*groups], np.int32), ROW.size * (objects == 0), **marks)
     return "".join(map(str, identities.clusters))
 
 
@@ -64,6 +64,15 @@ def test_only_kin_share_an_id():
         identities = Identities()
         advance(identities, "00000000")
         assert advance(identities, "00000122", objects="00000700", kin=kin) == expected
+
+
+def test_a_part_that_is_cut_off_keeps_its_id_but_takes_no_older_one_back():
+    identities, cut = Identities(), np.ones((3, 3), bool)
+    advance(identities, "00000000")
+    assert advance(identities, "00000122", objects="00000700", cut=cut) == "11111211"
+    identities = Identities()
+    advance(identities, "00000000")
+    assert advance(identities, "00000122") == advance(identities, "00000122", cut=cut) == "11111233"
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
