@@ -9,7 +9,6 @@ import numpy as np
 
 from .._support.jit import kernel
 from ..superpixels.graph import Superpixels
-from .depth import Depth
 from .ground import Ground
 
 _CELL = 3
@@ -30,7 +29,7 @@ def column_cues(
     ground: Ground,
     belief: np.ndarray,
     like_road: np.ndarray,
-    depth: Depth,
+    nearness: np.ndarray,
     lever: np.ndarray,
     behind: np.ndarray,
 ) -> np.ndarray:
@@ -51,14 +50,14 @@ def column_cues(
     below = np.zeros((len(cells) + 1, 5, cells.shape[1]), np.float32)
     _sweep_up(cells, stops, belief, behind, below)
     cues = np.zeros((3, len(belief)), np.float32)
-    _stand(cells, superpixels.centre, below, ground.nearness, per_row, depth.nearness, lever, belief, cues)
+    _stand(cells, superpixels.centre, below, ground.nearness, per_row, nearness, lever, belief, cues)
     _sink(
         cells,
         superpixels.centre,
         below,
         ground.nearness,
         per_row,
-        depth.nearness,
+        nearness,
         lever,
         belief,
         behind,

@@ -27,6 +27,6 @@ class GroundMemory:
         self._travel += travel
         if self.mask is None or self._travel > _STALE:
             self.mask = None
-        elif not np.allclose(homography, np.eye(3), rtol=0, atol=1e-9):
+        else:
             self._since = self._since @ homography
             self.mask = pull(self._seen, self._since, cv2.BORDER_CONSTANT, cv2.INTER_NEAREST).view(bool)

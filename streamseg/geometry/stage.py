@@ -90,37 +90,34 @@ class GeometryEstimator:
             sharpness, noise = aligner.sharpness, egomotion.noise
             votes = vote(superpixels, plane, ground, lines, steps, sharpness, depth, noise, inside, votes)
             belief = cues["ground"] = votes.belief(ground, neighbours)
-            if egomotion.driving:
-                _, down, centre = plane.tolist()
-                horizon = (len(picture.bgr) - 1) / 2 - egomotion.unit * centre / down
-                self.bonnet.update(picture.bgr, horizon, down / egomotion.unit)
-            self._memory.see(superpixels.paint(belief) > _IS_GROUND, self.bonnet.mask)
+            self._see_ground(picture, superpixels.paint(belief) > _IS_GROUND, plane, egomotion)
             # Upright things fill columns only if the camera is about level.
             if upright := egomotion.driving * egomotion.level:
                 cues["height"] = upright * height(depth.nearness, ground)
-                cues["floating"], cues["surrounded"], cues["sunken"] = upright * column_cues(
-                    superpixels,
-                    plane,
-                    ground,
-                    belief,
-                    votes.like_road(ground),
-                    depth,
-                    lines.lever,
-                    cues["behind"],
-                )
+                surface = plane, ground, belief, votes.like_road(ground)
+                columns = column_cues(superpixels, *surface, depth.nearness, lines.lever, cues["behind"])
+                cues["floating"], cues["surrounded"], cues["sunken"] = upright * columns
         self._history = superpixels.labels, np.array([*depth, *votes, steps.nearness])
 
         closing = Closing(superpixels, depth, egomotion, motion.dt, plane, barrel, pictures, self.bonnet.mask)
         return Geometry(cues, egomotion, *_course(picture, egomotion, motion.dt), self._memory.mask, closing)
 
+    def _see_ground(
+        self, picture: Picture, mask: np.ndarray, plane: np.ndarray, egomotion: Egomotion
+    ) -> None:
+        if egomotion.driving:
+            _, down, centre = plane.tolist()
+            horizon = (len(mask) - 1) / 2 - egomotion.unit * centre / down
+            self.bonnet.update(picture.bgr, horizon, down / egomotion.unit)
+        self._memory.see(mask, self.bonnet.mask)
+
     def _blur(self, picture: Picture, motion: Motion) -> tuple[np.ndarray, np.ndarray]:
         """This picture and the previous one, grey and slightly blurred."""
-        last, self._blurred = self._blurred, (picture.bgr, cv2.GaussianBlur(picture.grey, (3, 3), 0))
+        last, now = self._blurred, cv2.GaussianBlur(picture.grey, (3, 3), 0)
+        self._blurred = picture.bgr, now
         if last is not None and last[0] is motion.previous:
-            return self._blurred[1], last[1]
-        return self._blurred[1], cv2.GaussianBlur(
-            cv2.cvtColor(motion.previous, cv2.COLOR_BGR2GRAY), (3, 3), 0
-        )
+            return now, last[1]
+        return now, cv2.GaussianBlur(cv2.cvtColor(motion.previous, cv2.COLOR_BGR2GRAY), (3, 3), 0)
 
     def _look_back(
         self, superpixels: Superpixels, step: np.ndarray, motion: Motion
