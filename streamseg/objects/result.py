@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -133,10 +133,15 @@ class Foreground:
         sums = np.zeros((len(self.sightings) + 1, 7), np.int64)
         sums[:, 3:5] = width, height
         if self.sightings:
-            starts = working_index(np.arange(width), width, w).searchsorted(np.arange(w + 1))
-            rows = working_index(np.arange(height), height, h)
-            _measure(self._mask, self._reach, rows, starts, self._ids, sums, labels)
+            _measure(self._mask, self._reach, *_grid(height, width, h, w), self._ids, sums, labels)
         return sums
+
+
+@lru_cache(maxsize=8)
+def _grid(height: int, width: int, h: int, w: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each input row's working row, and each working column's first input column, then the width."""
+    columns = working_index(np.arange(width), width, w)
+    return working_index(np.arange(height), height, h), columns.searchsorted(np.arange(w + 1))
 
 
 @kernel
