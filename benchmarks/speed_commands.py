@@ -64,9 +64,9 @@ def command(setup: Setup) -> Iterator[Row]:
     yield figure(what, took.megabytes, "{:.0f} MB", most=400)
 
 
-def _first_result(video: Path, environment: dict[str, str]) -> tuple[float, str]:
+def _first_result(video: Path, environment: dict[str, str], *options: str) -> tuple[float, str]:
     """Seconds to the first JSON line, and what the command said."""
-    words = [*STREAMSEG, "run", str(video), "--jsonl", "-", "--max-frames", "1"]
+    words = [*STREAMSEG, "run", str(video), "--jsonl", "-", "--max-frames", "1", *options]
     start = time.perf_counter()
     with subprocess.Popen(
         words, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
@@ -80,7 +80,7 @@ def _first_result(video: Path, environment: dict[str, str]) -> tuple[float, str]
 
 
 def start(setup: Setup) -> Iterator[Row]:
-    """The median of five starts, and one with an empty compile cache."""
+    """The median of five starts, and starts with an empty compile cache."""
     video, repeats = setup.video("480p"), range(setup.count(5, 1))
     yield figure(
         "--help",
@@ -92,5 +92,7 @@ def start(setup: Setup) -> Iterator[Row]:
     yield figure("first result, warm cache", warm, "{:.2f} s", most=1.2)
     cold, said = _first_result(video, os.environ | {"NUMBA_CACHE_DIR": str(setup.scratch / "cache")})
     yield figure("first result, cold cache", cold, "{:.1f} s", most=12)
+    live = _first_result(video, os.environ | {"NUMBA_CACHE_DIR": str(setup.scratch / "cache-2")}, "--drop")[0]
+    yield figure("first result, cold cache, played as a camera", live, "{:.1f} s", most=12)
     told = "compil" in said.lower()
     yield Row("a message while compiling", "yes" if told else "no", "yes", "met" if told else "MISSED")

@@ -22,7 +22,7 @@ from .result import Result
 from .segmenter import Segmenter
 from .sources import Frame, Health, PacketTap, Source, SourceOptions, State, open_reader
 from .sources.address import Address
-from .warmup import warm_up
+from .warmup import warm_up, warm_up_at_rest
 
 _ASYNC_POLL = 0.5
 """Seconds for which an asynchronous read holds its thread, which Python waits for at exit."""
@@ -152,7 +152,7 @@ class Stream:
                 raise self._reader.error
             if not self.finished:
                 with _warming:
-                    _warm_up_once(self.segmenter.config)
+                    _warm_up_once(self.segmenter.config, self._reader.stored)
             self._ready, self._reader.prepare = True, self.segmenter.prepare
         return True
 
@@ -297,5 +297,5 @@ def _stop_if_cancelled(reference: "weakref.ref[Stream]", task: "asyncio.Task[Any
 
 
 @functools.lru_cache(maxsize=8)
-def _warm_up_once(config: Config) -> None:
-    warm_up(config)
+def _warm_up_once(config: Config, can_wait: bool) -> None:
+    (warm_up_at_rest if can_wait else warm_up)(config)

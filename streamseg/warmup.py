@@ -10,14 +10,22 @@ from .frames.picture import Picture
 from .segmenter import Segmenter
 from .superpixels.tiling import Tiling
 
+AT_REST = "{} at rest"
+"""The group of a preset's kernels that a fixed camera needs."""
+
 
 def warm_up(config: Config | None = None) -> None:
     """Compile, or load from the cache, every kernel that these settings use."""
     with_kernels(config.preset if config else "default", lambda: _rehearse(config))
 
 
-def _rehearse(config: Config | None) -> None:
-    """Segment a few small frames, in which a patch crosses a texture, and read all of each result."""
+def warm_up_at_rest(config: Config) -> None:
+    """The same for what a fixed camera needs. The others load when called, which a file can wait for."""
+    with_kernels(AT_REST.format(config.preset), lambda: _rehearse(config, moving=False), then=config.preset)
+
+
+def _rehearse(config: Config | None, *, moving: bool = True) -> None:
+    """Segment a few small frames, in which a patch crosses a texture. A `moving` camera pans, then drives."""
     segmenter = Segmenter(
         config=config,
         watch=(),
@@ -31,11 +39,14 @@ def _rehearse(config: Config | None) -> None:
     noise = np.random.default_rng(0).integers(0, 256, (24, 40, 3), np.uint8)
     texture = cv2.resize(noise, (160, 96), interpolation=cv2.INTER_CUBIC)
     for step in range(6):
-        frame = texture[:80, step : step + 112] // 2
+        frame = texture[:80, step * moving : step * moving + 112] // 2
         frame[24:56, 20 + 3 * step : 52 + 3 * step] = texture[64:, 128:] // (2, 2, 1)
         result = segmenter.update(frame)
-        _ = result.labels, result.alpha, result.objects, result.clusters.regions, result.clusters.summaries
-    # Then the camera drives between a floor and a ceiling.
+        _ = result.labels, result.objects, result.clusters.summaries
+        _ = moving and (result.alpha, result.clusters.regions)
+    if not moving:
+        return
+    # The camera drives between a floor and a ceiling.
     x, y = np.meshgrid(np.arange(-55.5, 56, dtype=np.float32), np.arange(-39.5, 40, dtype=np.float32))
     depth = 1 / np.maximum(np.abs(y), 8)
     for step in range(3):

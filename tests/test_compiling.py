@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from media import numbered, segment
 from streamseg._support.compiling import KERNELS, describe, parse
 
 _COLD = """
@@ -54,3 +55,12 @@ def test_workers_compile_what_is_listed_and_the_caller_the_rest(tmp_path, listed
         text=True,
     )
     assert said.splitlines() == ["[4. 3.]", "elsewhere" if listed else "here"]
+
+
+@pytest.mark.parametrize(("drop", "called"), [(None, "warm_up_at_rest"), (True, "warm_up")])
+def test_only_a_source_that_can_wait_starts_before_every_kernel_is_ready(monkeypatch, drop, called):
+    calls = []
+    for name in ("warm_up", "warm_up_at_rest"):
+        monkeypatch.setattr(f"streamseg.stream.{name}", lambda _, name=name: calls.append(name))
+    segment([numbered(0)], drop=drop, hold_time=12.3).close()
+    assert calls == [called]

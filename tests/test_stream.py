@@ -168,7 +168,7 @@ def test_compiling_is_announced_and_loading_is_not(monkeypatch, caplog):
     with caplog.at_level("INFO", "streamseg"):
         segment([], working_size=66)
         assert "Compiling" not in caplog.text
-        monkeypatch.setattr("streamseg.warmup._rehearse", lambda _: numba.njit(lambda: 1)())
+        monkeypatch.setattr("streamseg.warmup._rehearse", lambda *_, **__: numba.njit(lambda: 1)())
         segment([], working_size=65)
     assert caplog.text.count("Compiling") == 1
 

@@ -17,7 +17,6 @@ import sys
 import threading
 from collections import defaultdict, deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +25,7 @@ import numba
 from numba.core import event, sigutils, types
 
 KERNELS = Path(__file__).with_name("kernels.jsonl")
-"""A line for each kernel that Python calls: its name, the presets that use it, and its argument types."""
+"""A line for each kernel that Python calls: its name, the groups that it is in, and its argument types."""
 _MOST_WORKERS = 4
 """Each takes about 300 MB."""
 
@@ -50,17 +49,26 @@ class _RefuseCompiling(event.Listener):
         pass
 
 
-def with_kernels(preset: str, work: Callable[[], None]) -> None:
-    """Do the work. If it calls a kernel that is not cached, compile the preset's kernels and begin again."""
+def with_kernels(group: str, work: Callable[[], None], *, then: str | None = None) -> None:
+    """Do the work. If it calls a kernel that is not cached, compile the group's kernels and begin again.
+
+    In that case the group `then` is compiled afterwards, in the background. Python waits for that at exit.
+    """
     try:
         with event.install_listener("numba:compile", _RefuseCompiling()):
             return work()
     except _NotCachedError as missing:
         cacheable = missing.cacheable
     logging.getLogger("streamseg").info("Compiling for this machine. This happens once.")
-    if cacheable:
-        _compile_listed(preset)
+    jobs = _jobs(group) if cacheable else deque()
+    try:
+        for thread in _start_workers(jobs):
+            thread.join()
+    finally:
+        jobs.clear()
     work()
+    if then and cacheable:
+        _start_workers(_jobs(then))
 
 
 def describe(kind: Any) -> Any:
@@ -79,19 +87,23 @@ def parse(described: Any) -> types.Type:
     return types.BaseTuple.from_types([parse(item) for item in items], named and pkgutil.resolve_name(named))
 
 
-def _compile_listed(preset: str) -> None:
+def _jobs(group: str) -> deque[str]:
+    """A module's kernels share helpers, so they are one job. The small jobs come last."""
     modules = defaultdict(list)
-    for name, presets, arguments in map(json.loads, KERNELS.read_bytes().splitlines()):
-        if preset in presets:
+    for name, groups, arguments in map(json.loads, KERNELS.read_bytes().splitlines()):
+        if group in groups:
             modules[name.partition(":")[0]].append((name, arguments))
-    # A module's kernels share helpers, so one worker takes them all. The small jobs come last.
-    jobs = deque(sorted(map(json.dumps, modules.values()), key=len, reverse=True))
-    count = min(cv2.getNumberOfCPUs(), _MOST_WORKERS)
-    with ThreadPoolExecutor(count, "streamseg-compiler") as threads:
-        try:
-            list(threads.map(_feed_worker, [jobs] * count))
-        finally:
-            jobs.clear()
+    return deque(sorted(map(json.dumps, modules.values()), key=len, reverse=True))
+
+
+def _start_workers(jobs: deque[str]) -> list[threading.Thread]:
+    threads = [
+        threading.Thread(target=_feed_worker, args=[jobs], name="streamseg-compiler", daemon=False)
+        for _ in range(min(cv2.getNumberOfCPUs(), _MOST_WORKERS, len(jobs)))
+    ]
+    for thread in threads:
+        thread.start()
+    return threads
 
 
 def _feed_worker(jobs: deque[str]) -> None:

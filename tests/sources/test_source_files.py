@@ -224,7 +224,7 @@ def test_a_truncated_file_gives_what_it_has_and_says_so(tmp_path, caplog, name, 
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_file_is_reported_at_once(tmp_path, monkeypatch, name, content, cause):
-    monkeypatch.setattr("streamseg.stream._warm_up_once", lambda _: pytest.fail("compiled first"))
+    monkeypatch.setattr("streamseg.stream._warm_up_once", lambda *_: pytest.fail("compiled first"))
     if content is not None:
         (tmp_path / name).write_bytes(content)
     with pytest.raises(SourceError, match=f"{name}.*{cause}"):

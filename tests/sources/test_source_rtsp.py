@@ -73,7 +73,7 @@ def test_no_frame_comes_twice_and_none_is_dropped_on_request(camera):
 
 
 def test_compiling_leaves_no_stale_frames(camera, monkeypatch):
-    monkeypatch.setattr("streamseg.stream._warm_up_once", lambda _: time.sleep(1.5))
+    monkeypatch.setattr("streamseg.stream._warm_up_once", lambda *_: time.sleep(1.5))
     with segment(camera.url()) as stream:
         result = next(stream)
         assert (true_age(result.frame) < 0.75, result.dropped) == (True, 0)
