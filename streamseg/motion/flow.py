@@ -21,7 +21,7 @@ _NOISE = np.float32(30)
 """The mismatch of two patches that differ by noise alone."""
 _DAMPING = np.float32(0.06)
 """Share of a patch's squared gradients and mismatch that holds back its descent along an edge."""
-_SMOOTHNESS, _JUMP = np.float32(3), np.float32(0.35)
+_SMOOTHNESS, _JUMP = np.float32(600), np.float32(0.35)
 """The pull between neighbouring patches, and the difference in pixels at which it has fallen to a quarter."""
 _U, _V, _ERROR, _XX, _XY, _YY, _PULL_U, _PULL_V = range(8)
 """What is kept of each patch: its step, its mismatch, its structure tensor H, and H times its step."""
@@ -152,22 +152,21 @@ def _search(
 def _regularise(patches: np.ndarray) -> None:
     """Two red-black sweeps of (H + sum w) f = H f0 + sum w f', over the steps f' of the four neighbours.
 
-    w = smoothness (mismatch + noise) / (1 + |f' - f|^2 / jump^2)^2, so a patch yields where it is plain,
-    along an edge, or where it fits badly, but not across a jump in the flow.
+    w = smoothness / (1 + |f' - f|^2 / jump^2)^2, so a patch yields where it is plain or along an edge, but
+    not across a jump in the flow. It must not yield for fitting badly: that is how a tiny thing shows.
     """
     rows, columns = patches.shape[0], patches.shape[1]
     for sweep in range(4):
         for i in range(rows):
             for j in range((i + sweep) & 1, columns, 2):
                 u, v = patches[i, j, _U], patches[i, j, _V]
-                pull = _SMOOTHNESS * (patches[i, j, _ERROR] + _NOISE)
-                weights = np.float32(1e-4) * (pull + patches[i, j, _XX] + patches[i, j, _YY])
+                weights = np.float32(1e-4) * (_SMOOTHNESS + patches[i, j, _XX] + patches[i, j, _YY])
                 a, b = patches[i, j, _PULL_U] + weights * u, patches[i, j, _PULL_V] + weights * v
                 for side in range(4):
                     y = min(max(i + (side == 0) - (side == 1), 0), rows - 1)
                     x = min(max(j + (side == 2) - (side == 3), 0), columns - 1)
                     p, q = patches[y, x, _U], patches[y, x, _V]
-                    weight = pull * (_JUMP**2 / (_JUMP**2 + (p - u) ** 2 + (q - v) ** 2)) ** 2
+                    weight = _SMOOTHNESS * (_JUMP**2 / (_JUMP**2 + (p - u) ** 2 + (q - v) ** 2)) ** 2
                     weights, a, b = weights + weight, a + weight * p, b + weight * q
                 xx, xy, yy = patches[i, j, _XX] + weights, patches[i, j, _XY], patches[i, j, _YY] + weights
                 inverse = np.float32(1) / (xx * yy - xy * xy)
