@@ -58,6 +58,7 @@ class OpticalFlow:
                 inner = np.s_[margin : margin + rows, margin : margin + columns]
                 refiner = cv2.VariationalRefinement.create()
                 refiner.setFixedPointIterations(self._refinement)
+                refiner.setEpsilon(0.01)  # as in OpenCV's own search
                 refiner.calc(now[level][inner].copy(), before[level][inner].copy(), flow)
         self._last = flow, dt
         return cv2.resize(flow + flow, grey.shape[::-1])
