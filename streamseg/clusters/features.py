@@ -62,7 +62,7 @@ def describe(
     - ln L, a / L and b / L, so that a dark hedge still differs from a dark road;
     - texture, ln(g / I), which is the same in sun and shade;
     - orientation, (g0 - g90) / g and (g45 - g135) / g;
-    - the (K,) result of `find_footing`.
+    - (K,) `footing`, from `find_footing`.
     """
     sums = np.zeros((len(superpixels), 8), np.float32)
     _sum_gradients(grey, superpixels.labels, sums)
