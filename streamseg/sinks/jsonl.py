@@ -46,6 +46,7 @@ class JsonLinesSink(FileSink):
             "after_gap": result.after_gap,
             "camera": result.camera,
             "heading": result.heading,
+            "turn": result.turn,
             "objects": [_fields(found) for found in result.objects],
             "events": [event_record(event) for event in result.events],
             "clusters": [_fields(c, skip=None if self._points else "hoof") for c in clusters.summaries],
