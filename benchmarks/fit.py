@@ -8,6 +8,8 @@ is fitted to what all the folds recorded. The same data and options give the sam
 
 import argparse
 import json
+import logging
+import math
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,12 +28,13 @@ from streamseg.evaluation.tables import markdown
 from streamseg.foreground.perceptron import PACKAGED
 
 _FOLDS = 3
-_WARM_UP = (0.12, 0.2)
+_WARM_UP = (0.1, 0.15, 0.3)
 """Shares of the takes in the first rounds, whose only use is a model good enough to record with."""
-_GENERATED, _GENERATED_WEIGHT = 32, 0.7
-"""Takes of generated scenes for each fold in a round, and the weight of each."""
-_FROZEN, _FROZEN_WEIGHT = 4, 0.8
-"""One clip in this many also lends a picture as a fixed camera's view; and the weight of that take."""
+_FILMED = {"fixed": 3.0, "moving": 2.0, "davis": 1.5}
+"""Takes of each clip in a round, where that is not one."""
+_STAGED = {"frozen": (1 / 4, 0.6), "solid": (1 / 7, 0.5), "crowded": (1 / 10, 0.5), "generated": (1 / 4, 0.7)}
+"""The other kinds of take: how many there are for each clip, and the weight of one."""
+_TEACHERS = 3
 _SHRUNKEN = 0.22
 """The share of the takes that are run at the working size of `fast`."""
 
@@ -42,38 +45,43 @@ Recorded = dict[str, Samples]
 class Take:
     seed: tuple[int, ...]
     model: Path
-    clip: Footage | None
-    """None for a generated scene."""
+    kind: str
+    """The function of `takes` that makes it."""
+    clip: Footage
     donors: tuple[Footage, ...]
-    frozen: bool
 
 
 def run_take(take: Take) -> Recorded:
     rng = np.random.default_rng(take.seed)
     preset = "fast" if rng.random() < _SHRUNKEN else "default"
     config = load_config(preset=preset, model=take.model, clusters=False)
+    weight = footage.SETS[take.clip.group] if take.kind == "filmed" else _STAGED[take.kind][1]
+    sources = () if take.kind == "generated" else (take.clip, take.donors)
+    logging.disable(logging.WARNING)  # A take of every 30th frame looks like a mistake in its timestamps.
     with threadpool_limits(1):
-        if take.clip is None:
-            return record(takes.generated(rng), config, _GENERATED_WEIGHT, rng)
-        if take.frozen:
-            return record(takes.frozen(rng, take.clip, take.donors), config, _FROZEN_WEIGHT, rng)
-        return record(takes.filmed(rng, take.clip, take.donors), config, footage.SETS[take.clip.group], rng)
+        samples = record(getattr(takes, take.kind)(rng, *sources), config, weight, rng)
+    # Superpixels that learn to pass over near, still things miss real ones too. A whole object shows more.
+    return {stage: each for stage, each in samples.items() if stage == "object" or take.kind != "solid"}
 
 
-def write_model(job: tuple[list[Recorded], Path]) -> None:
+def write_model(job: tuple[list[Recorded], Path, int]) -> None:
+    recorded, path, teachers = job
     with threadpool_limits(1):
-        fit_model(job[0]).save(job[1])
+        fit_model(recorded, teachers).save(path)
 
 
 def plan(clips: list[Footage], model: Path, seed: tuple[int, int], share: float) -> list[Take]:
     """One round's takes for one fold's model."""
-    donors = tuple(clip for clip in clips if clip.group == "davis")
-    sources = [(clip, False) for clip in (*clips, *[None] * _GENERATED)]
-    sources += [(clip, True) for clip in clips[seed[0] % _FROZEN :: _FROZEN]]
-    chosen = np.random.default_rng(seed).permutation(len(sources))[: max(round(share * len(sources)), 2)]
-    return [
-        Take((*seed, int(index)), model, sources[index][0], donors, sources[index][1]) for index in chosen
+    rng, donors = np.random.default_rng(seed), tuple(clip for clip in clips if clip.group == "davis")
+    sources = [
+        ("filmed", clip) for clip in clips for _ in range(int(_FILMED.get(clip.group, 1) + rng.random()))
     ]
+    for kind, (rate, _) in _STAGED.items():
+        sources += [
+            (kind, clips[index]) for index in rng.permutation(len(clips))[: math.ceil(rate * len(clips))]
+        ]
+    chosen = rng.permutation(len(sources))[: max(round(share * len(sources)), 2)]
+    return [Take((*seed, int(index)), model, *sources[index], donors) for index in chosen]
 
 
 def fit(arguments: argparse.Namespace) -> None:
@@ -101,14 +109,20 @@ def fit(arguments: argparse.Namespace) -> None:
         ]
         recorded = recorded if number > len(_WARM_UP) else []
         recorded += zip(planned, in_processes(run_take, planned, jobs), strict=True)
-        models = [([samples for take, samples in recorded if take.model == path], path) for path in paths]
-        if number + 1 == len(_WARM_UP) + arguments.rounds:
-            models.insert(0, ([samples for _, samples in recorded], arguments.model))
+        last = number + 1 == len(_WARM_UP) + arguments.rounds
+        models = [
+            (
+                [samples for take, samples in recorded if path in (take.model, arguments.model)],
+                path,
+                _TEACHERS if last else 1,
+            )
+            for path in ([arguments.model, *paths] if last else paths)
+        ]
         list(in_processes(write_model, models, jobs))
         print(f"Round {number + 1}: {len(planned)} takes", file=sys.stderr)
     if arguments.worth:
         with threadpool_limits(1):
-            rows = list(worth([(take.clip and folds[take.clip.name], samples) for take, samples in recorded]))
+            rows = list(worth([(folds[take.clip.name], samples) for take, samples in recorded]))
         print(markdown(["perceptron", "without", "held-out loss"], rows))
 
 
@@ -121,7 +135,7 @@ def main() -> None:
         "--out", type=Path, required=True, help="a folder for the folds' models and 7 GB of frames"
     )
     parser.add_argument("--model", type=Path, default=PACKAGED, help="where the final model goes")
-    parser.add_argument("--rounds", type=int, default=3, help="rounds after the two short first ones")
+    parser.add_argument("--rounds", type=int, default=8, help="rounds after the three short first ones")
     parser.add_argument("--worth", action="store_true", help="also print what each group of cues is worth")
     parser.add_argument("--jobs", type=int, default=2)
     try:

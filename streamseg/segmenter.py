@@ -102,7 +102,7 @@ class Segmenter:
         """Start again as a new Segmenter would."""
         self._timeline = Timeline(self.config.fps)
         self._depth = DepthWindow()
-        self._objects = ObjectTracker(self._model.object if self.config.masking == "cues" else None)
+        self._objects = ObjectTracker(self._model if self.config.masking == "cues" else None)
         self._clusterer = Clusterer(self.config)
         self._events = EventDetector()
         self.restart()
@@ -222,7 +222,7 @@ class Segmenter:
         self, picture: Picture, tiling: Tiling, residuals: Residuals, motion: Motion
     ) -> tuple[Foreground, np.ndarray]:
         """The objects, and the soft mask from before they were verified."""
-        self._masker = masker = self._masker or self._new_masker(picture.grey.shape)
+        self._masker = masker = self._masker or self._new_masker(picture.grey.shape, motion)
         self._evidence = evidence = masker.update(picture, tiling, residuals, motion, self.config)
         self._lap("masks")
         foreground, verdict = self._objects.update(picture, tiling.superpixels, evidence, motion, self.config)
@@ -233,9 +233,9 @@ class Segmenter:
         self._lap("masks")
         return foreground, evidence.soft_mask
 
-    def _new_masker(self, shape: tuple[int, int]) -> "CueMasker | EnergyMasker":
+    def _new_masker(self, shape: tuple[int, int], motion: Motion) -> "CueMasker | EnergyMasker":
         if self.config.masking == "cues":
-            return CueMasker(self._model, shape)
+            return CueMasker(self._model, shape, at_rest=motion.at_rest)
         from .foreground.energy.masker import EnergyMasker  # SciPy and PyMaxflow are slow to import
 
         return EnergyMasker(self.config)

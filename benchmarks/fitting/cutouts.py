@@ -50,27 +50,51 @@ class Cutout:
             return frame, labels
         scale = self._scale = self._scale or min((self._area * 255 / moments["m00"]) ** 0.5, 2.0)
         x, y = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
+        # Only the part of the frame that the subject and its shadow can reach is worked on.
+        left, top, width, height = cv2.boundingRect(mask)
+        reach = scale * (max(width, height) + 2 * height * bool(self._shadow)) + 2
+        x0, y0 = max(int(self._place.real - reach), 0), max(int(self._place.imag - reach), 0)
+        size = min(int(self._place.real + reach), w) - x0, min(int(self._place.imag + reach), h) - y0
+        if min(size) < 1:
+            return frame, labels
+        part = np.s_[y0 : y0 + size[1], x0 : x0 + size[0]]
+        box = np.s_[
+            (top := max(top - 4, 0)) : top + height + 8, (left := max(left - 4, 0)) : left + width + 8
+        ]
         matrix = np.array(
-            [[scale, 0, self._place.real - scale * x], [0, scale, self._place.imag - scale * y]]
+            [
+                [scale, 0, self._place.real - x0 - scale * (x - left)],
+                [0, scale, self._place.imag - y0 - scale * (y - top)],
+            ]
         )
         source = cv2.merge(
-            [np.asarray(self._frames[self._index]), cv2.erode(mask, np.ones((2, 2), np.uint8))]
+            [np.array(self._frames[self._index][box]), cv2.erode(mask[box], np.ones((2, 2), np.uint8))]
         )
         source = cv2.blur(source, (round(1 / scale),) * 2) if scale < 0.6 else source
-        sprite = cv2.warpAffine(source, matrix, (w, h))
-        alpha = cv2.extractChannel(sprite, 3)
+        sprite = cv2.warpAffine(source, matrix, size)
+        alpha, frame, labels = cv2.extractChannel(sprite, 3), frame.copy(), labels.copy()
         if self._shadow:
             _, top, _, height = cv2.boundingRect(alpha)
             feet, (slant, length) = top + height, self._slant
             cast = cv2.warpAffine(
-                alpha, np.array([[1, slant, -slant * feet], [0, length, feet * (1 - length)]]), (w, h)
+                alpha, np.array([[1, slant, -slant * feet], [0, length, feet * (1 - length)]]), size
             )
             shade = cv2.convertScaleAbs(cv2.blur(cast, (3, 3)), alpha=-self._shadow, beta=255)
-            frame = cv2.multiply(frame, cv2.merge([shade] * 3), scale=1 / 255)
+            frame[part] = cv2.multiply(frame[part], cv2.merge([shade] * 3), scale=1 / 255)
         share = alpha * np.float32(self._opacity / 255)
-        frame = cv2.blendLinear(np.ascontiguousarray(sprite[..., :3]), frame, share, 1 - share)
-        scored = labels[..., 1] if moved else cv2.subtract(labels[..., 1], alpha)
-        return frame, cv2.merge([np.minimum(np.maximum(labels[..., 0], alpha), scored), scored])
+        frame[part] = cv2.blendLinear(cv2.cvtColor(sprite, cv2.COLOR_BGRA2BGR), frame[part], share, 1 - share)
+        moving, scored = cv2.split(labels[part])
+        scored = scored if moved else scored - np.minimum(scored, alpha)
+        labels[part] = cv2.merge([np.minimum(np.maximum(moving, alpha), scored), scored])
+        return frame, labels
+
+    def shrink(self, rng: np.random.Generator, area: float, speed: float, opacity: float) -> None:
+        """Make it one of a distant crowd, which is in view and moves from the start."""
+        h, w = self._shape
+        self._area, self._opacity = area * h * w * rng.uniform(0.5, 2), opacity * rng.uniform(0.6, 1)
+        self._step = speed * rng.uniform(0.5, 1.5) * np.exp(1j * rng.uniform(0, 2 * np.pi))
+        self._place, self._start = complex(*rng.uniform(0.05, 0.95, 2) * (w, h)), 0
+        self._shadow *= opacity == 1
 
     def _advance(self) -> None:
         h, w = self._shape

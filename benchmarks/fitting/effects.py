@@ -42,6 +42,28 @@ def ripple(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
     return apply
 
 
+def current(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
+    """Flowing water: below some row, layers of wavelets drift over the picture, and fade in turn."""
+    h, w = shape
+    cell = np.exp(rng.uniform(np.log(1.5), np.log(10))) * np.array([1, rng.uniform(1.5, 8)])
+    layers = rng.standard_normal((3, round(h / cell[0]) + 2, round(w / cell[1]) + 2), np.float32)
+    layers = [cv2.resize(layer, (w, h), interpolation=cv2.INTER_CUBIC) for layer in layers]
+    drift = rng.normal(0, (20, 6)) + rng.normal(0, 2, (3, 2))
+    depth = np.clip((np.arange(h)[:, None] / h - rng.uniform(0.2, 0.75)) * 20, 0, 1) * rng.uniform(0.03, 0.25)
+    rate = np.exp(rng.uniform(np.log(0.7), np.log(8)))
+
+    def apply(frame: np.ndarray, time: float) -> np.ndarray:
+        waves = np.zeros(shape, np.float32)
+        for turn, (layer, (u, v)) in enumerate(zip(layers, drift * time, strict=True)):
+            moved = cv2.warpAffine(
+                layer, np.array([[1, 0, u], [0, 1, v]]), (w, h), borderMode=cv2.BORDER_WRAP
+            )
+            waves += moved * np.float32(math.sin(rate * time + turn * math.pi / 3))
+        return cv2.multiply(frame, cv2.merge([1 + waves * depth.astype(np.float32)] * 3), dtype=cv2.CV_8U)
+
+    return apply
+
+
 def cloud(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
     """The sun goes in and comes out, which changes the bright parts most."""
     depth, rate, phase = rng.uniform(0.15, 0.55), rng.uniform(0.5, 3), rng.uniform(0, 7)
@@ -127,6 +149,16 @@ def caption(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
     return apply
 
 
+def watermark(rng: np.random.Generator, shape: tuple[int, int]) -> Effect:
+    """A word that lets the picture show through, anywhere on it."""
+    mark, scale = np.zeros((*shape, 3), np.uint8), shape[0] * rng.uniform(0.002, 0.006)
+    word = "".join(rng.choice(list("abegkmorstwy"), rng.integers(3, 11)))
+    place = round(rng.uniform(0.05, 0.5) * shape[1]), round(rng.uniform(0.2, 0.9) * shape[0])
+    colour = (255 * rng.uniform(0.2, 1),) * 3
+    cv2.putText(mark, word, place, cv2.FONT_HERSHEY_DUPLEX, scale, colour, round(1 + 2 * scale), cv2.LINE_AA)
+    return lambda frame, _: cv2.add(cv2.multiply(frame, 255 - mark, scale=1 / 255), mark)
+
+
 def _lit(frame: np.ndarray, gains: np.ndarray) -> np.ndarray:
     """The frame times coarse (R, C) or (R, C, 3) gains."""
     gains = np.broadcast_to(np.atleast_3d(gains), (*gains.shape[:2], 3)).astype(np.float32)
@@ -134,12 +166,13 @@ def _lit(frame: np.ndarray, gains: np.ndarray) -> np.ndarray:
 
 
 CHANCES = {
-    dim: (0.25, 0.15),
-    cloud: (0.15, 0.02),
-    pool: (0.22, 0.02),
-    bands: (0.1, 0.03),
-    caption: (0.1, 0.08),
-    rain: (0.14, 0.02),
+    dim: (0.15, 0.15),
+    cloud: (0.12, 0.02),
+    pool: (0.13, 0.02),
+    bands: (0.06, 0.03),
+    caption: (0.06, 0.08),
+    watermark: (0.0, 0.05),
+    rain: (0.08, 0.02),
     grey: (0.25, 0.25),
 }
 """Each effect's chance in a take from a fixed camera, and from a moving one. They apply in this order."""

@@ -13,7 +13,7 @@ from streamseg.frames.picture import Picture
 
 SETS = {
     "davis": 1.2,
-    "fixed": 1.3,
+    "fixed": 0.8,
     "moving": 1.5,
     "drive": 1.2,
     "parallax": 1.5,

@@ -14,7 +14,7 @@ from .takes import Shot
 
 _DRAWS = {"superpixel": 2500, "pixel": 2500, "object": 600}
 """Samples kept of one take."""
-_PER_FRAME = 90
+_PER_FRAME = 100
 _SMALLEST, _EMPTY = 0.0015, 0.025
 """Shares of the picture that are added to a take's true area before errors are divided by it: always, and
 if nothing moves in it."""

@@ -12,11 +12,13 @@ from streamseg.scene.camera import FOCAL, HORIZON, WALL_DEPTH
 from . import effects
 from .cutouts import Cutout
 from .footage import Footage
+from .relief import Relief
 
 Shot = tuple[np.ndarray, np.ndarray, float]
 """A frame, its labels as in Footage, and its time."""
-_FRAMES = {True: 130, False: 50}
+_FRAMES = {True: 110, False: 40}
 """The length of a take from a fixed camera, whose background model must mature, and from a moving one."""
+_SOLID_FRAMES, _CROWD_FRAMES = 25, 40
 _SHAPES = ("ball", "box", "bus", "balloon", "person")
 _TEXTURES = (None, None, "astronaut", "suit", "cat", "coffee", "rocket", "tissue", "brick", "gravel")
 
@@ -25,7 +27,7 @@ def filmed(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
     """A take of a clip: mirrored, reversed, slower, cropped, panned or with the `donors`' subjects in it."""
     frames, labels = footage.frames, footage.labels
     fixed, group = footage.group == "fixed", footage.group
-    panned = fixed and rng.random() < 0.3
+    panned = fixed and rng.random() < 0.18
     fixed &= not panned
     stride = int(rng.choice([1, 2, 3], p=(0.65, 0.28, 0.07))) if footage.fps > 20 and len(frames) > 45 else 1
     stride = int(rng.integers(5, 30)) if fixed and len(frames) > 250 and rng.random() < 0.25 else stride
@@ -40,7 +42,7 @@ def filmed(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
     indices = indices[first : scored[-1] + 1][:length]
     h, w = shape = frames.shape[1:3]
     window = _window(rng, shape, labels[indices[len(indices) // 2], ..., 0], panned, group)
-    pasted = rng.random() < {"fixed": 0.45, "still": 0.25, "davis": 0.12, "followed": 0.5}.get(group, 0)
+    pasted = rng.random() < {"fixed": 0.3, "still": 0.25, "davis": 0.12, "followed": 0.5}.get(group, 0)
     cutouts = _cutouts(rng, donors, shape, pasted * rng.integers(1, 3), fixed=fixed, steps=abs(stride))
 
     def shots() -> Iterator[Shot]:
@@ -59,10 +61,11 @@ def frozen(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
     """One picture of a clip as a fixed camera's view, through which the `donors`' subjects move."""
     picture = np.array(footage.frames[rng.integers(len(footage.frames))])
     shape = picture.shape[:2]
-    empty = np.dstack([np.zeros(shape, np.uint8), np.full(shape, 255, np.uint8)])
+    empty = _nothing_moves(shape)
     fps = rng.choice([1, 4, 12, 25], p=(0.15, 0.1, 0.3, 0.45))
     cutouts = _cutouts(rng, donors, shape, rng.integers(0, 4), fixed=True, steps=max(round(15 / fps), 1))
-    ripple = effects.ripple(rng, shape) if rng.random() < 0.45 else lambda frame, _: frame
+    water = rng.choice([effects.ripple, effects.current, None], p=(0.3, 0.3, 0.4))
+    ripple = water(rng, shape) if water else lambda frame, _: frame
     noise = effects.noise(rng, shape)
 
     def shots() -> Iterator[Shot]:
@@ -75,6 +78,52 @@ def frozen(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
     return _retouched(rng, shots(), shape, fixed=True, slow=fps < 5)
 
 
+def solid(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]) -> Iterator[Shot]:
+    """One picture of a clip as a scene with depth, in which the `donors`' subjects stand or move."""
+    picture = np.array(footage.frames[rng.integers(len(footage.frames))])
+    shape = picture.shape[:2]
+    relief, noise = Relief(rng, picture, donors), effects.noise(rng, shape)
+    cutouts = _cutouts(rng, donors, shape, rng.random() < 0.6, fixed=False, steps=1)
+
+    def shots() -> Iterator[Shot]:
+        for count in range(_SOLID_FRAMES):
+            frame, label = relief.view(count - _SOLID_FRAMES / 2), _nothing_moves(shape)
+            for cutout in cutouts:
+                frame, label = cutout.paste(frame, label)
+            yield noise(frame, 0), label, count / 25
+
+    return _retouched(rng, shots(), shape, fixed=False)
+
+
+def crowded(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]) -> Iterator[Shot]:
+    """One picture of a clip as a fixed camera's view of many small things, which may be slow and faint."""
+    picture = np.array(footage.frames[rng.integers(len(footage.frames))])
+    shape = picture.shape[:2]
+    cutouts, noise = (
+        _cutouts(rng, donors, shape, rng.integers(1, 12), fixed=True, steps=1),
+        effects.noise(rng, shape),
+    )
+    area, speed = np.exp(rng.uniform(np.log((1.5e-4, 0.12)), np.log((4e-3, 2.5))))
+    opacity = rng.choice([1, 1, rng.uniform(0.2, 0.7)])
+    for cutout in cutouts:
+        cutout.shrink(rng, area, speed, opacity)
+    haze = rng.choice([1, 1, rng.uniform(0.15, 0.6)])
+
+    def shots() -> Iterator[Shot]:
+        for count in range(_CROWD_FRAMES):
+            frame, label = picture, _nothing_moves(shape)
+            for cutout in cutouts:
+                frame, label = cutout.paste(frame, label)
+            frame = noise(cv2.convertScaleAbs(frame, alpha=haze, beta=170 * (1 - haze)), 0)
+            yield cv2.imdecode(cv2.imencode(".jpg", frame)[1], cv2.IMREAD_COLOR), label, count / 25
+
+    return shots()
+
+
+def _nothing_moves(shape: tuple[int, int]) -> np.ndarray:
+    return np.dstack([np.zeros(shape, np.uint8), np.full(shape, 255, np.uint8)])
+
+
 def _cutouts(
     rng: np.random.Generator,
     donors: Sequence[Footage],
@@ -84,7 +133,7 @@ def _cutouts(
     fixed: bool,
     steps: int,
 ) -> list[Cutout]:
-    chosen = rng.integers(len(donors), size=count) if donors else []
+    chosen = rng.integers(len(donors), size=int(count)) if donors else []
     return [Cutout(rng, donors[index], shape, fixed=fixed, steps=steps) for index in chosen]
 
 
@@ -97,6 +146,8 @@ def generated(rng: np.random.Generator) -> Iterator[Shot]:
     drawn = {name: rng.normal(0, size) * (rng.random() < 0.4) for name, size in motions.items()}
     camera = Camera() if fixed else Camera(parallax=rng.random() < 0.55, **drawn)
     things = [_thing(rng, fixed) for _ in range(rng.integers(0, 4))]
+    if fixed and rng.random() < 0.25:
+        things = [_thing(rng, False, largest=0.07) for _ in range(rng.integers(10, 80))]
     fps = rng.choice([10, 30, 30, 30, 60])
     seconds = min(_FRAMES[fixed] * 0.7 / fps, 4)
     scene = Scene(
@@ -154,7 +205,7 @@ def _seen_through(window: np.ndarray, image: np.ndarray, size: tuple[int, int]) 
     return cv2.warpAffine(image, window, size, None, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
 
 
-def _thing(rng: np.random.Generator, fixed: bool) -> Thing:
+def _thing(rng: np.random.Generator, fixed: bool, largest: float = 0.5) -> Thing:
     start = rng.uniform(0.3, 1.2) * (rng.random() < 0.25)
     stop = start + rng.uniform(0.7, 1.5) if rng.random() < 0.3 else math.inf
     if fixed and rng.random() < 0.15:  # Someone who fidgets close to a webcam.
@@ -177,7 +228,7 @@ def _thing(rng: np.random.Generator, fixed: bool) -> Thing:
     )
     return Thing(
         str(rng.choice(_SHAPES)),
-        np.exp(rng.uniform(np.log(0.015), np.log(0.5))),
+        np.exp(rng.uniform(np.log(0.015), np.log(largest))),
         tuple(rng.uniform((0.1, 0.25), (0.9, 0.85))),
         (velocity.real, velocity.imag),
         start=start,

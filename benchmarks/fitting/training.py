@@ -6,21 +6,29 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from streamseg.foreground.evidence import probability
+from streamseg.foreground.evidence import LEVELS_PER_ODDS, probability
 from streamseg.foreground.perceptron import Model, Perceptron
 
 from .recording import Samples
 
-_HIDDEN = {"motion": (24, 10), "context": (16, 8), "pixel": (12, 6), "object": (12,)}
-_STEPS = {"motion": 5000, "context": 3000, "pixel": 3000, "object": 2000}
+_HIDDEN = {"motion": (24, 10), "context": (16, 8), "pixel": (14, 6), "object": (12,), "confidence": (4,)}
+_STEPS = {"motion": 5000, "context": 3000, "pixel": 3000, "object": 2000, "confidence": 1000}
 _BATCH, _RATE = 768, 0.01
-_DECAY = {"motion": 0.15, "context": 0.6, "pixel": 0.3, "object": 0.8}
+_DECAY = {"motion": 0.15, "context": 0.6, "pixel": 0.5, "object": 0.8, "confidence": 1.0}
 """Weight decay. It spares the plain sum, so it draws a perceptron towards logistic regression."""
-_NOISE = {"motion": 0.3, "context": 0.3, "pixel": 0.15, "object": 0.3}
+_NOISE = {"motion": 0.4, "context": 0.4, "pixel": 0.22, "object": 0.3, "confidence": 0.3}
 """Standard deviations of the cues by which they are jittered, so that no clip can be told by its values."""
-_RECALL = {"motion": (1.35, 1.7), "context": (1.35, 1.6), "pixel": (1.35, 1.5), "object": (1.35, 2.5)}
+_TAUGHT = 0.3
+_RECALL = {
+    "motion": (1.5, 2.2),
+    "context": (1.35, 1.8),
+    "pixel": (1.35, 1.7),
+    "object": (1.3, 1.7),
+}
 """What moves counts this much more, under a moving camera and at rest. J and F are best at a threshold below
 a half, and real footage has fewer of the nuisances than the takes of fixed cameras do."""
+_DRIVING = 0.8
+"""And this share more while driving, where a miss costs more than it does in a video."""
 _AGAIN = (
     *(
         "relative_speed",
@@ -31,20 +39,12 @@ _AGAIN = (
         "border",
         "colour_barrier",
     ),
-    *(
-        "rest",
-        "driving",
-        "ground",
-        "interval",
-        "change",
-        "hue_change",
-        "darker",
-        "difference",
-        "known",
-        "restless",
-    ),
+    *("rest", "driving", "ground", "interval", "change", "hue_change", "darker", "difference", "strong"),
+    *("known", "restless"),
 )
 """The first perceptron's cues that the second reads too."""
+_FOR_OBJECTS = ("parallax", "translation")
+"""Cues of the whole picture. Superpixels would tell the clips apart by them."""
 
 
 def seed_model() -> Model:
@@ -54,47 +54,83 @@ def seed_model() -> Model:
         ({"motion": 0.6, "close": 0.7, "smooth_colour": 0.5}, 0.7),
         ({"near_context": 1 / 16, "near_change": 0.03}, -10.5),
         ({"odds": 1.0}, 0.0),
+        ({"odds": 1.0}, 0.0),
     )
     return Model(
         *(Perceptron(tuple(each), (), np.array([[*each.values(), bias]], np.float32)) for each, bias in sums)
     )
 
 
-def fit_model(takes: Sequence[Mapping[str, Samples]]) -> Model:
-    """A model from the takes' samples."""
+def fit_model(takes: Sequence[Mapping[str, Samples]], teachers: int = 1) -> Model:
+    """A model from the takes' samples.
+
+    With several `teachers`, each perceptron learns the mean verdict of that many others, which depends less
+    on chance than one does (Hinton et al. 2015).
+    """
     stages = []
     for stage in Model._fields:
-        kind = stage if stage in ("pixel", "object") else "superpixel"
-        samples = Samples.join([take[kind] for take in takes if kind in take])
-        stages.append(fit(samples, inputs_of(stage, samples.names), stage, _STEPS[stage]))
+        kind = {"motion": "superpixel", "context": "superpixel", "confidence": "object"}.get(stage, stage)
+        samples = Samples.join([reweighed(take[kind], stage) for take in takes if kind in take])
+        inputs, steps = inputs_of(stage, samples.names), _STEPS[stage]
+        fitted = [fit(samples, inputs, stage, steps, seed) for seed in range(teachers)]
+        if teachers > 1:
+            cues = dict(zip(samples.names, samples.cues.T.astype(np.float32, order="C"), strict=True))
+            verdicts = probability(sum(teacher(cues) for teacher in fitted) / teachers)
+            fitted = [fit(samples._replace(truth=verdicts), inputs, stage, steps, taught=True)]
+        stages += fitted
     return Model(*stages)
+
+
+def reweighed(take: Samples, stage: str) -> Samples:
+    """A take's samples with the weights that this perceptron is fitted by."""
+
+    def cue(name: str) -> np.ndarray:
+        return take.cues[:, take.names.index(name)].astype(np.float32)
+
+    if stage == "confidence":  # Each reported object counts alike, whatever its size.
+        weights = (cue("object") > -1) / np.float32(len(take.truth) + 30)
+        return take._replace(truth=(take.truth > 0.8).astype(np.float32), weights=weights)
+    rest = cue("rest") / (255 if stage == "pixel" else 1)
+    recall = np.interp(rest, (0, 1), _RECALL[stage]) * (
+        1 + _DRIVING * cue("driving") if stage == "context" else 1
+    )
+    weights = take.weights * (1 + (recall - 1) * take.truth)
+    if (
+        stage != "object"
+    ):  # A clip's J cannot fall below 0, so a hopeless take should not count for many others.
+        odds = (cue("near_context") - 128) / LEVELS_PER_ODDS if stage == "pixel" else cue(stage)
+        weights /= 1 + 0.5 * take.weights @ (np.logaddexp(0, odds) - take.truth * odds)
+    return take._replace(weights=weights.astype(np.float32))
 
 
 def inputs_of(stage: str, names: Sequence[str]) -> Sequence[str]:
     """The cues that a perceptron reads, of those recorded. A superpixel's are in the order of measurement."""
     if stage == "motion":
-        return names[: names.index("motion")]
+        return [name for name in names[: names.index("motion")] if name not in _FOR_OBJECTS]
     if stage == "context":
         return (*_AGAIN, *names[names.index("motion") : names.index("context")])
-    return names
+    return [name for name in names if name != stage]
 
 
-def fit(samples: Samples, inputs: Sequence[str], stage: str, steps: int) -> Perceptron:
-    """One perceptron. The same samples give the same weights."""
-    rng = np.random.default_rng(0)
+def fit(
+    samples: Samples, inputs: Sequence[str], stage: str, steps: int, seed: int = 0, *, taught: bool = False
+) -> Perceptron:
+    """One perceptron. The same samples and seed give the same weights.
+
+    Truth that other perceptrons have `taught` is smooth already, and needs little regularisation.
+    """
+    doubt = _TAUGHT if taught else 1
+    rng = np.random.default_rng(seed)
     cues = samples.cues[:, [samples.names.index(name) for name in inputs]].astype(np.float32, order="C")
     mean, spread = cues[::7].mean(axis=0), cues[::7].std(axis=0) + np.float32(1e-2)
     cues = (cues - mean) / spread
-    rest = samples.cues[:, samples.names.index("rest")].astype(np.float32)
-    recall = np.interp(rest, (0, rest.max() + 1e-6), _RECALL[stage])
-    weights = samples.weights * (1 + (recall - 1) * samples.truth)
     # Half of a weight decides how often its sample is drawn, and half how much it then counts.
-    roots = np.sqrt(weights.astype(np.float64))
+    roots = np.sqrt(samples.weights.astype(np.float64))
     drawn = rng.permutation(
         roots.cumsum().searchsorted((np.arange(steps * _BATCH) + 0.5) * (roots.sum() / steps / _BATCH))
     )
     factors = (roots / roots[drawn].mean() / _BATCH).astype(np.float32)
-    noise = rng.standard_normal((8 * _BATCH, len(inputs)), np.float32) * np.float32(_NOISE[stage])
+    noise = rng.standard_normal((8 * _BATCH, len(inputs)), np.float32) * np.float32(_NOISE[stage] * doubt)
 
     sizes = (len(inputs), *_HIDDEN[stage], 1)
     shapes = [(a + 1, b) for a, b in itertools.pairwise(sizes)] + [(len(inputs) + 1, 1)]
@@ -102,7 +138,7 @@ def fit(samples: Samples, inputs: Sequence[str], stage: str, steps: int) -> Perc
     layers, slopes = (_views(flat, shapes) for flat in (values, gradient))
     decay = np.zeros_like(values)
     for layer, rates in zip(layers[:-1], _views(decay, shapes), strict=False):
-        layer[:-1], rates[:-1] = rng.normal(0, len(layer) ** -0.5, layer[:-1].shape), _DECAY[stage]
+        layer[:-1], rates[:-1] = rng.normal(0, len(layer) ** -0.5, layer[:-1].shape), _DECAY[stage] * doubt
     for step, rows in enumerate(drawn.reshape(steps, _BATCH)):
         start = rng.integers(7 * _BATCH)
         _backpropagate(

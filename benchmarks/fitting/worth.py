@@ -16,16 +16,16 @@ _GROUPS = {
         "photometric gain": ("gate", "flow_gain", "inconstancy", "disturbance"),
         "corners": ("outliers", "off_line", "rigid", "corners", "ground_slide"),
         "colour barrier": ("colour_barrier",),
-        "dissolving": ("dissolving",),
-        "change": ("change", "novelty", "brighter", "darker", "contrast", "edge_gain"),
+        "change": ("change", "novelty", "brighter", "darker", "contrast", "edge_gain", "strong"),
         "hue and texture change": ("hue_change", "texture_change"),
         "restless": ("restless", "difference"),
-        "rigidity": ("across", "behind", "nearer", "floating", "clearance", "sunken", "ground", "height"),
+        "rigidity": ("across", "behind", "nearer", "floating", "surrounded", "sunken", "ground", "height"),
     },
     "context": {
-        "place": ("neighbours", "close", "around", "peak", "relative_seed"),
-        "last belief": ("before",),
-        "colour histogram": ("colour", "colour_behind"),
+        "prominence": ("prominence", "base", "top"),
+        "place": ("close", "around", "peak", "relative_seed"),
+        "last frame": ("before",),
+        "colour histogram": ("colour",),
         "votes by look": ("look",),
         "votes by motion": ("fate",),
     },
@@ -34,12 +34,12 @@ _GROUPS = {
 _STEPS = 1500
 
 
-def worth(takes: Sequence[tuple[int | None, Mapping[str, Samples]]]) -> Iterator[tuple[str, str, str]]:
-    """The stage, the group and the rise in loss. Each take has its clip's fold, or None if generated."""
+def worth(takes: Sequence[tuple[int, Mapping[str, Samples]]]) -> Iterator[tuple[str, str, str]]:
+    """The stage, the group and the rise in loss. Each take has its clip's fold."""
     parts = [(fold, take["superpixel"]) for fold, take in takes if "superpixel" in take]
     splits = [
         [Samples.join([part for fold, part in parts if (fold == held) == test]) for test in (False, True)]
-        for held in sorted({fold for fold, _ in parts if fold is not None})
+        for held in sorted({fold for fold, _ in parts})
     ]
     for stage, groups in _GROUPS.items():
         names = inputs_of(stage, parts[0][1].names)
@@ -53,5 +53,5 @@ def worth(takes: Sequence[tuple[int | None, Mapping[str, Samples]]]) -> Iterator
 
 
 def _loss(perceptron: Perceptron, samples: Samples) -> float:
-    odds = perceptron(dict(zip(samples.names, samples.cues.T, strict=True)))
+    odds = perceptron(dict(zip(samples.names, samples.cues.T.astype(np.float32, order="C"), strict=True)))
     return float(samples.weights @ (np.logaddexp(0, odds) - samples.truth * odds))

@@ -1,8 +1,8 @@
-"""The fitted part of the masks: four small perceptrons, each of which turns named cues into log-odds."""
+"""The fitted part of the masks: five small perceptrons, each of which turns named cues into log-odds."""
 
 import functools
 import itertools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +11,13 @@ import numpy as np
 import orjson
 
 from .._support.jit import kernel
+from .._support.patches import SIDE, load, store
 from ..errors import ConfigError
 
 PACKAGED = Path(__file__).with_name("model.json")
 """Written by benchmarks/fit.py."""
-_BLOCK = 1024
-"""Samples that pass through a layer together, so that they stay in the processor's cache."""
+_BLOCK = SIDE * SIDE
+"""Samples that pass through the layers together, in vector registers."""
 
 Cues = dict[str, np.ndarray]
 """Named measurements, each of shape (N,)."""
@@ -36,19 +37,51 @@ class Perceptron:
     """float32 (1, inputs + 1): the plain sum's weights and bias."""
 
     def __call__(self, cues: Mapping[str, np.ndarray]) -> np.ndarray:
-        """float32 (N,) log-odds."""
+        """float32 (N,) log-odds. The cues are all float32, or all uint8."""
         try:
-            values = np.array([cues[name] for name in self.inputs], np.float32)
+            table = tabulate(cues, self.inputs)
         except KeyError as error:
             raise ConfigError(f"setting model: it reads the cue {error}, which is not measured") from None
-        odds = _layer(self.direct, values, rectified=False)
-        for layer in self.layers:
-            values = _layer(layer, values, rectified=layer is not self.layers[-1])
-        return odds[0] + values[0] if self.layers else odds[0]
+        weights, spans = self._units
+        odds = np.empty(table.shape[1] + _BLOCK, np.float32)
+        _evaluate(table, weights, spans, np.zeros((weights.shape[1], _BLOCK), np.float32), odds)
+        return odds[: table.shape[1]]
+
+    @functools.cached_property
+    def _units(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each unit's weights over the inputs and all units, with its bias last, and the span that it reads.
+
+        Units come in pairs of one span. The last is the output, which takes in the plain sum.
+        """
+        inputs, hidden = len(self.inputs), self.layers[:-1]
+        starts = np.cumsum([0, inputs, *(len(layer) + len(layer) % 2 for layer in hidden)]).tolist()
+        weights = np.zeros((starts[-1] - inputs + 2, starts[-1] + 2), np.float32)
+        spans = np.zeros((len(weights), 2), np.int64)
+        for layer, first, end in zip(self.layers, starts, starts[1:], strict=False):
+            units = slice(end - inputs, end - inputs + len(layer))
+            weights[units, first : first + layer.shape[1] - 1], weights[units, -1] = (
+                layer[:, :-1],
+                layer[:, -1],
+            )
+            spans[units] = first, end
+        weights[-2, [*range(inputs), -1]] += self.direct[0]
+        spans[-2] = 0, starts[-1]
+        return weights, spans
+
+
+def constants(count: int, dtype: type = np.float32, **values: float) -> Cues:
+    """Cues that have one value for all `count` samples."""
+    table = np.array(list(values.values())).astype(dtype).repeat(count).reshape(len(values), count)
+    return dict(zip(values, table, strict=True))
+
+
+def tabulate(cues: Mapping[str, np.ndarray], names: Collection[str]) -> np.ndarray:
+    """(len(names), N): those cues as rows."""
+    return np.concatenate([cues[name] for name in names]).reshape(len(names), -1)
 
 
 class Model(NamedTuple):
-    """The four decisions, in the order in which they are made."""
+    """The five decisions, in the order in which they are made."""
 
     motion: Perceptron
     """Whether a superpixel is seen to move or to have changed."""
@@ -58,6 +91,8 @@ class Model(NamedTuple):
     """Whether a pixel is."""
     object: Perceptron
     """Whether a tracked region is a moving thing."""
+    confidence: Perceptron
+    """Whether most of an object's pixels are on one."""
 
     def save(self, path: Path) -> None:
         """Write it as JSON, one perceptron to a line."""
@@ -92,29 +127,31 @@ def _perceptron(inputs: list[str], layers: list[Any], direct: list[Any]) -> Perc
     return Perceptron(tuple(inputs), arrays, np.array(direct, np.float32).reshape(1, len(inputs) + 1))
 
 
-def _layer(weights: np.ndarray, values: np.ndarray, *, rectified: bool) -> np.ndarray:
-    outputs = np.empty((len(weights), values.shape[1]), np.float32)
-    _apply(weights, values, np.float32(0 if rectified else -1e30), outputs)
-    return outputs
-
-
 @kernel
-def _apply(layer: np.ndarray, values: np.ndarray, floor: np.float32, outputs: np.ndarray) -> None:
-    inputs, count = values.shape
-    last = inputs - 1
+def _evaluate(
+    table: np.ndarray, weights: np.ndarray, spans: np.ndarray, values: np.ndarray, odds: np.ndarray
+) -> None:
+    """A block of samples at a time: its `values` are a row for each input, and then one for each unit."""
+    inputs, count = table.shape
+    patches = values.reshape(len(values) * SIDE, SIDE)
     for start in range(0, count, _BLOCK):
-        end = min(start + _BLOCK, count)
-        for unit in range(len(layer)):
-            weights, sums = layer[unit], outputs[unit, start:end]
-            for n in range(len(sums)):
-                sums[n] = weights[inputs]
-            for i in range(0, inputs, 4):
-                a, b = values[i, start:end], values[min(i + 1, last), start:end]
-                c, d = values[min(i + 2, last), start:end], values[min(i + 3, last), start:end]
-                p, q = weights[i], weights[min(i + 1, last)] * np.float32(i + 1 < inputs)
-                r = weights[min(i + 2, last)] * np.float32(i + 2 < inputs)
-                s = weights[min(i + 3, last)] * np.float32(i + 3 < inputs)
-                for n in range(len(sums)):
-                    sums[n] += p * a[n] + q * b[n] + r * c[n] + s * d[n]
-            for n in range(len(sums)):
-                sums[n] = max(sums[n], floor)
+        for i in range(inputs):
+            source, into = table[i, start : start + _BLOCK], values[i]
+            for n in range(len(source)):
+                into[n] = source[n]
+        for unit in range(0, len(weights), 2):
+            zero = load(patches, 0, 0) * np.float32(0)
+            first, second = zero + weights[unit, -1], zero + weights[unit + 1, -1]
+            for i in range(spans[unit, 0], spans[unit, 1]):
+                patch, at = load(patches, i * SIDE, 0), np.uint64(i)
+                first, second = first + patch * weights[unit, at], second + patch * weights[unit + 1, at]
+            if unit + 2 < len(weights):
+                first, second = (
+                    (first + abs(first)) * np.float32(0.5),
+                    (second + abs(second)) * np.float32(0.5),
+                )
+            store(patches, (inputs + unit) * SIDE, 0, first)
+            store(patches, (inputs + unit + 1) * SIDE, 0, second)
+        output, result = values[-2], odds[start : start + _BLOCK]
+        for n in range(_BLOCK):
+            result[n] = output[n]

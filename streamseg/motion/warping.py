@@ -65,10 +65,16 @@ def pull(
     to_source: np.ndarray,
     border: int = cv2.BORDER_REPLICATE,
     interpolation: int = cv2.INTER_LINEAR,
+    shape: tuple[int, int] | None = None,
 ) -> np.ndarray:
-    """The inverse warp: each pixel reads `image` where the 3x3 `to_source` takes it."""
+    """The inverse warp: each pixel reads `image` where the 3x3 `to_source` takes it.
+
+    The result has the image's `shape`, unless another is given.
+    """
     flags = interpolation | cv2.WARP_INVERSE_MAP
-    return cv2.warpPerspective(image, to_source, image.shape[1::-1], flags=flags, borderMode=border)
+    return cv2.warpPerspective(
+        image, to_source, (shape or image.shape)[1::-1], flags=flags, borderMode=border
+    )
 
 
 def _every_second(image: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ LONGEST_STEP = 0.2
 """Seconds. Evidence comes by the frame, so a slower stream's frames count for this long each."""
 _VELOCITY_MEMORY, _DRIFT_MEMORY, _EVIDENCE_MEMORY, _SIZE_MEMORY = 0.08, 0.5, 0.5, 0.7
 """Seconds over which these running means forget."""
+_PATH_MEMORY = 1.5
 _STOPPED = 0.3
 """A thing that has slowed to this share of its speed has stopped, even if part of it is hidden."""
 
@@ -68,10 +69,18 @@ class Track:
     """Its colour while it was in full view."""
     travel: complex = 0j
     """How far it has moved through the scene."""
+    progress: complex = 0j
+    """The same by its centroid, of late. The flow does not see a small thing move."""
+    path: float = 0.0
+    """The length of that centroid's path."""
+    pace: float = 0.0
+    """Its mean speed in the picture."""
     cues: np.ndarray = field(default_factory=lambda: np.zeros(1, np.float32))
     """Running means of its region's cues."""
     odds: float = 0.0
     """Log-odds that it is a moving thing."""
+    confidence: float = 1.0
+    """The probability that most of its pixels are on one."""
     crowded: bool = False
     """Whether it shares a blob, so that its region may hold parts of another."""
     parted: bool = False
@@ -89,6 +98,10 @@ class Track:
     def see(self, region: Region, dt: float) -> None:
         """Take in this frame's region."""
         step = min(dt, LONGEST_STEP)
+        moved = region.centre - self.region.centre - (region.velocity - region.scene_velocity) * dt
+        fade = math.exp(-step / _PATH_MEMORY) * (self.frames > 0)
+        self.progress, self.path = fade * (self.progress + moved), fade * (self.path + abs(moved))
+        self.pace += max(step / _PATH_MEMORY, 1 / (self.frames + 1)) * (abs(region.velocity) - self.pace)
         self.region, self.absent = region, 0.0
         self.frames += 1
         rate = max(1 - math.exp(-step / _VELOCITY_MEMORY), 1 / self.frames)

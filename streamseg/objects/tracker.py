@@ -1,13 +1,11 @@
 """Blobs of the mask become tracks, and tracks whose evidence holds up become objects with ids."""
 
-import math
-
 import numpy as np
 
 from .._support.jit import kernel
 from ..config import Config
-from ..foreground.evidence import Evidence, Verdict
-from ..foreground.perceptron import Cues, Perceptron
+from ..foreground.evidence import Evidence, Verdict, probability
+from ..foreground.perceptron import Cues, Model
 from ..frames.picture import Picture
 from ..geometry.estimator import Motion
 from ..superpixels.graph import Superpixels
@@ -55,11 +53,11 @@ _FULL_SHIELD, _WEAK_SHIELD = 250, 95
 class ObjectTracker:
     """Follows one stream's objects. Ids count up from 1 and are never used twice.
 
-    Without a `verifier`, every region of the mask is an object.
+    Without a `model`, every region of the mask is an object.
     """
 
-    def __init__(self, verifier: Perceptron | None) -> None:
-        self._verifier = verifier
+    def __init__(self, model: Model | None) -> None:
+        self._model = model
         self._last_id = 0
         self.restart()
 
@@ -88,7 +86,7 @@ class ObjectTracker:
         regions = self._roster.assign(pieces, motion.dt)
         self.present, self.cues, self.doubtful = list(regions), {}, False
         if regions:
-            self._observe(pieces, list(regions.values()), superpixels, evidence, motion, config)
+            self._observe(pieces, list(regions.values()), evidence, motion, config)
         self._age(regions, motion)
         # For each piece: its track's key, its track's state, its object's rank from 1, and its shield.
         # The last row, of zeros, is for the pixels in no piece.
@@ -112,18 +110,14 @@ class ObjectTracker:
         self,
         pieces: Pieces,
         regions: list[Region],
-        superpixels: Superpixels,
         evidence: Evidence,
         motion: Motion,
         config: Config,
     ) -> None:
         """Update the tracks present, and decide which are objects."""
         dt, pixels, groups = motion.dt, evidence.soft_mask.size, [region.members for region in regions]
-        shares = verification.activity(pieces, groups, evidence, at_rest=motion.at_rest).tolist()
-        now = np.zeros((len(groups), len(verification.NAMES)), np.float32)
-        if self._verifier is not None:
-            now = verification.region_cues(pieces, groups, evidence, superpixels)
-        for track, region, share, cues in zip(self.present, regions, shares, now, strict=True):
+        shares, now = verification.region_cues(pieces, groups, evidence, at_rest=motion.at_rest)
+        for track, region, share, cues in zip(self.present, regions, shares.tolist(), now, strict=True):
             track.see(region, dt)
             # The drift of a thing that has stopped fades slowly, so its present velocity must agree.
             pan = abs(track.velocity - track.scene_velocity)
@@ -131,9 +125,12 @@ class ObjectTracker:
             creeps = abs(track.drift) > least
             track.note(cues, dt, moving=share > _MIN_ACTIVITY or creeps)
         odds = np.full(len(groups), 2 * _SENSITIVITY_RANGE)
-        if self._verifier is not None:
+        if self._model is not None:
             self.cues = verification.track_cues(self.present, now, pixels)
-            odds = self._verifier(self.cues)
+            odds = self.cues["object"] = self._model.object(self.cues)
+            beliefs = probability(self._model.confidence(self.cues))
+            for track, belief in zip(self.present, beliefs.tolist(), strict=True):
+                track.confidence = belief
         bar = _SENSITIVITY_RANGE * (0.5 - config.sensitivity)
         for track, value in zip(self.present, odds.tolist(), strict=True):
             self._judge(track, value, bar, motion, config.hold_time)
@@ -198,9 +195,8 @@ def _sighting(track: Track, picture: Picture) -> Sighting:
     velocity, scene_velocity = (
         (each.real * sx, each.imag * sy) for each in (track.velocity, track.scene_velocity)
     )
-    confidence = 0.5 + 0.5 * math.tanh(track.odds / 4)
     moving = track.idle <= _PAUSE or track.idle_frames < 2
-    return Sighting(track.id, velocity, scene_velocity, track.age, confidence, moving)
+    return Sighting(track.id, velocity, scene_velocity, track.age, track.confidence, moving)
 
 
 @kernel

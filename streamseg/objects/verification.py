@@ -2,12 +2,11 @@
 
 import math
 
-import cv2
 import numpy as np
 
+from .._support.jit import kernel
 from ..foreground.evidence import Evidence
-from ..foreground.perceptron import Cues
-from ..superpixels.graph import Superpixels
+from ..foreground.perceptron import Cues, tabulate
 from .pieces import Pieces
 from .track import Track
 
@@ -15,61 +14,56 @@ _OF_SUPERPIXELS = (
     *(
         "motion",
         "context",
-        "speed",
-        "drift",
-        "motion_barrier",
-        "gate",
-        "flow_gain",
-        "dissolving",
+        "prominence",
+        "around",
+        "colour",
+        "look",
+        "common_fate",
+        "colour_barrier",
         "border",
-        "interval",
     ),
-    *(
-        "outliers",
-        "off_line",
-        "rigid",
-        "nearer",
-        "ground_slide",
-        "rest",
-        "parallax",
-        "driving",
-        "translation",
-    ),
-    *("across", "behind", "sunken", "clearance", "floating", "ground"),
-    *("change", "hue_change", "texture_change", "usual_change", "known", "restless"),
+    *("speed", "drift", "motion_barrier", "straightness", "jerk", "gate", "flow_gain", "inconstancy"),
+    *("outliers", "off_line", "rigid", "nearer", "ground_slide"),
+    *("across", "behind", "sunken", "surrounded", "floating", "ground"),
+    *("change", "hue_change", "texture_change", "strong", "known", "restless"),
+    *("rest", "interval", "parallax", "driving", "translation", "usual_change"),
 )
-NAMES = (*_OF_SUPERPIXELS, "odds", "inherited", "outline_gain")
-"""A region's cues: means over its area, and `edge_gain` along its outline."""
+NAMES = ("odds", "inherited", "outline_gain", *_OF_SUPERPIXELS)
+"""A region's cues: means over its area, but for `outline_gain`, which is `edge_gain` along its outline."""
 _NOW = ("motion", "context", "outline_gain", "texture_change")
+_HISTORY = (
+    "size",
+    "standing",
+    "dominance",
+    "compactness",
+    "wholeness",
+    "frames",
+    "way",
+    "progress",
+    "course",
+    "pinned",
+)
 _CHANGED = 0.45
 """A superpixel whose cue `difference` is above this is not as it was a frame ago."""
 _RESTLESS = 0.4
-_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-
-
-def activity(pieces: Pieces, groups: list[np.ndarray], evidence: Evidence, *, at_rest: bool) -> np.ndarray:
-    """(G,): the share of each group's area that the flow explains better than the camera, or that changed."""
-    active = np.clip(2 * evidence.residuals.gate[pieces.index] - 1, 0, 1)
-    if at_rest and evidence.cues:
-        active = np.maximum(active, evidence.cues["difference"][pieces.index] > _CHANGED)
-    return _means(active[None], pieces.area, groups)[0]
 
 
 def region_cues(
-    pieces: Pieces, groups: list[np.ndarray], evidence: Evidence, superpixels: Superpixels
-) -> np.ndarray:
-    """float32 (G, len(NAMES)) for G groups of piece indices."""
-    cues, pixels = evidence.cues, evidence.pixels
-    table = np.array([cues[name] for name in _OF_SUPERPIXELS]).take(pieces.index, axis=1)
-    means = _means(np.vstack([table, pieces.odds, pieces.previous > 0]), pieces.area, groups)
-    mask = (evidence.soft_mask > 127).view(np.uint8)
-    outline = np.flatnonzero(cv2.subtract(mask, cv2.erode(mask, _CROSS)).ravel().take(pixels))
-    homes = superpixels.labels.ravel().take(pixels.take(outline))
-    gains = evidence.pixel_cues["near_edge_gain"].take(outline) / 127 - 1
-    sums, lengths = (
-        np.bincount(homes, each, len(superpixels))[pieces.index] + 1e-6 for each in (gains, None)
-    )
-    return np.vstack([means, _means((sums / lengths)[None], lengths, groups)]).T.astype(np.float32)
+    pieces: Pieces, groups: list[np.ndarray], evidence: Evidence, *, at_rest: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """For G groups of piece indices, the (G,) share that is active, and float32 (G, len(NAMES)) cues.
+
+    A piece is active if the flow explains it better than the camera does, or if it has changed at rest.
+    """
+    cues, gate = evidence.cues, evidence.residuals.gate
+    table = tabulate(cues, _OF_SUPERPIXELS) if cues else np.empty((0, 0), np.float32)
+    difference = cues["difference"] if at_rest and cues else np.zeros_like(gate)
+    outline = np.zeros((2, len(gate)), np.float32) if evidence.outline is None else evidence.outline
+    shares, means = np.empty(len(groups)), np.zeros((len(groups), len(NAMES)), np.float32)
+    own = pieces.index, pieces.area, pieces.odds, pieces.previous
+    for group, members in enumerate(groups):
+        shares[group] = _average(members, *own, gate, difference, outline, table, means[group])
+    return shares, means
 
 
 def track_cues(tracks: list[Track], now: np.ndarray, pixels: int) -> Cues:
@@ -77,8 +71,8 @@ def track_cues(tracks: list[Track], now: np.ndarray, pixels: int) -> Cues:
     cues = dict(zip(NAMES, np.array([track.cues for track in tracks]).T, strict=True))
     cues |= {f"{name}_now": now[:, NAMES.index(name)] for name in _NOW}
     largest = max(track.region.area for track in tracks)
-    rows = [_history(track, pixels, largest) for track in tracks]
-    return cues | {name: np.array([row[name] for row in rows], np.float32) for name in rows[0]}
+    history = np.array([_history(track, pixels, largest) for track in tracks], np.float32)
+    return cues | dict(zip(_HISTORY, history.T, strict=True))
 
 
 def is_calm(track: Track) -> bool:
@@ -86,23 +80,50 @@ def is_calm(track: Track) -> bool:
     return bool(track.cues[NAMES.index("restless")] < _RESTLESS)
 
 
-def _history(track: Track, pixels: int, largest: float) -> dict[str, float]:
+def _history(track: Track, pixels: int, largest: float) -> tuple[float, ...]:
+    """In the order of _HISTORY. `way` is by the flow; `progress` and `course` are by the centroid.
+
+    `pinned` is high for what stays put in the picture while the scene moves, as a watermark does.
+    """
     area, (x0, y0, x1, y1) = track.region.area, track.region.box
-    return {
-        "size": math.log(min(area / pixels, 0.1)),
-        "standing": min(track.idle_frames / 5, 1),
-        "dominance": math.sqrt(area / largest),
-        "compactness": min(area / ((x1 - x0) * (y1 - y0)), 1),
-        "wholeness": min(area / track.size, 1),
-        "frames": math.log(min(track.frames, 30)),
-        "way": min(math.log1p(abs(track.travel) / track.radius), 2),
-    }
-
-
-def _means(table: np.ndarray, weights: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
-    """(C, G): the weighted means of a (C, P) table's columns in each group."""
-    order, starts = np.concatenate(groups), np.cumsum([0, *map(len, groups[:-1])])
-    weights = weights[order]
-    return np.add.reduceat(table.take(order, axis=1) * weights, starts, axis=1) / np.add.reduceat(
-        weights, starts
+    return (
+        math.log(min(area / pixels, 0.1)),
+        min(track.idle_frames / 5, 1),
+        math.sqrt(area / largest),
+        min(area / ((x1 - x0) * (y1 - y0)), 1),
+        min(area / track.size, 1),
+        math.log(min(track.frames, 30)),
+        min(math.log1p(abs(track.travel) / track.radius), 2),
+        min(math.log1p(abs(track.progress) / track.radius), 2),
+        abs(track.progress) / (track.path + 1),
+        min(max(math.log((abs(track.scene_velocity) + 1) / (track.pace + 1)) - 1, 0), 3),
     )
+
+
+@kernel
+def _average(
+    members: np.ndarray,
+    index: np.ndarray,
+    area: np.ndarray,
+    odds: np.ndarray,
+    previous: np.ndarray,
+    gate: np.ndarray,
+    difference: np.ndarray,
+    outline: np.ndarray,
+    table: np.ndarray,
+    means: np.ndarray,
+) -> float:
+    """Fill `means` for one group, and return its active share."""
+    total = active = gain = length = 0.0
+    for piece in members:
+        k, weight = np.uint32(index[piece]), area[piece]
+        total, gain, length = total + weight, gain + outline[0, k], length + outline[1, k]
+        active += weight * max(2 * gate[k] - 1, 1.0 * (difference[k] > _CHANGED))
+        means[0] += weight * odds[piece]
+        means[1] += weight * (previous[piece] > 0)
+        for c in range(len(table)):
+            means[3 + c] += weight * table[c, k]
+    for c in range(len(means)):
+        means[c] /= total
+    means[2] = gain / (length + 1e-6)
+    return active / total

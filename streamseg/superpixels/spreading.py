@@ -1,6 +1,5 @@
 """Ways for a value to spread from superpixel to superpixel."""
 
-import cv2
 import numpy as np
 
 from .._support.jit import kernel
@@ -29,30 +28,14 @@ def barrier(superpixels: Superpixels, vectors: np.ndarray, toll: float) -> np.nd
     return costs
 
 
-def geodesic(superpixels: Superpixels, costs: np.ndarray) -> np.ndarray:
-    """float32 (K,): the least sum of the edges' (E,) `costs` on any path from the picture's top or sides."""
-    labels, distances = superpixels.labels, np.full(len(superpixels), 1e6, np.float32)
-    distances[labels[0]] = distances[labels[:, 0]] = distances[labels[:, -1]] = 0
-    _spread_distances(superpixels.edges, costs.astype(np.float32), distances)
+def geodesic(superpixels: Superpixels) -> np.ndarray:
+    """float32 (K,): the least sum of colour steps on any path from the picture's top or sides.
+
+    A step is in units of the mean one, and the first half of that is free.
+    """
+    distances, costs = np.empty(len(superpixels), np.float32), np.empty(len(superpixels.edges), np.float32)
+    _spread_distances(superpixels.labels, superpixels.edges, superpixels.lab, costs, distances)
     return distances
-
-
-class Neighbourhood:
-    """Gaussian means over the picture that ignore colour edges, computed on a coarse grid."""
-
-    def __init__(self, superpixels: Superpixels) -> None:
-        step = max(1, round(superpixels.labels.size**0.5 / 53))
-        self._grid = superpixels.labels[step // 2 :: step, step // 2 :: step].astype(np.intp)
-        rows, columns = self._grid.shape
-        x, y = (superpixels.centre.T / step).astype(np.intp)
-        self._cells = np.minimum(y, rows - 1) * columns + np.minimum(x, columns - 1)
-
-    def __call__(self, values: np.ndarray, sigma: float) -> np.ndarray:
-        """Blur float32 (K,) values by `sigma`, a share of the picture's size."""
-        image = values.take(self._grid)
-        return cv2.GaussianBlur(image, (0, 0), sigma * image.size**0.5, borderType=cv2.BORDER_REFLECT).take(
-            self._cells
-        )
 
 
 @kernel
@@ -66,7 +49,25 @@ def _spread_peaks(edges: np.ndarray, fade: np.float32, peaks: np.ndarray) -> Non
 
 
 @kernel
-def _spread_distances(edges: np.ndarray, costs: np.ndarray, distances: np.ndarray) -> None:
+def _spread_distances(
+    labels: np.ndarray, edges: np.ndarray, lab: np.ndarray, costs: np.ndarray, distances: np.ndarray
+) -> None:
+    total = np.float32(0)
+    for e in range(len(edges)):
+        a, b = np.uint32(edges[e, 0]), np.uint32(edges[e, 1])
+        costs[e] = np.sqrt(
+            (lab[a, 0] - lab[b, 0]) ** 2 + (lab[a, 1] - lab[b, 1]) ** 2 + (lab[a, 2] - lab[b, 2]) ** 2
+        )
+        total += costs[e]
+    unit = np.float32(1 / (total / max(len(edges), 1) + 0.3))
+    for e in range(len(edges)):
+        costs[e] = max(costs[e] * unit - np.float32(0.5), np.float32(0))
+    for k in range(len(distances)):
+        distances[k] = 100
+    h, w = labels.shape
+    for i in range(max(h, w)):
+        y = min(i, h - 1)
+        distances[labels[0, min(i, w - 1)]] = distances[labels[y, 0]] = distances[labels[y, -1]] = 0
     for sweep in range(_SWEEPS):
         for i in range(len(edges)):
             e = len(edges) - 1 - i if sweep % 2 else i

@@ -9,6 +9,7 @@ from patchwork import photograph
 from streamseg.foreground.cues.background import Background
 from streamseg.foreground.cues.change import NAMES
 from streamseg.foreground.cues.samples import Samples
+from streamseg.geometry.camera import Camera
 
 SHAPE = (72, 96)
 PATCH = np.s_[24:44, 30:54]
@@ -18,8 +19,8 @@ INSIDE = np.s_[27:41, 33:51]
 class Watch:
     """A Background fed with noisy views of a photograph. `see` returns the last cues in 0..1."""
 
-    def __init__(self):
-        self.model, self.left, self.previous = Background(SHAPE), 0, None
+    def __init__(self, *, at_rest=True):
+        self.model, self.left, self.previous = Background(SHAPE, at_rest=at_rest), 0, None
         self.scene, self.rng = photograph(72, 200, "coffee") * 0.7 + 20, np.random.default_rng(0)
 
     def see(self, frames=1, *, pan=0, patch=None, gain=1.0, shield=0, forget=None):
@@ -33,9 +34,12 @@ class Watch:
             bgr = np.uint8(bgr.clip(0, 255))
             step = np.array([[1.0, 0, pan], [0, 1, 0], [0, 0, 1]])
             before = bgr if self.previous is None else self.previous
-            found = self.model.compare(
-                bgr, SimpleNamespace(previous=before, homography=step, at_rest=not pan), 8, 1 / 30
+            camera = Camera(SHAPE, np.array([(pan, 0.0), *[(0, 0)] * 5]))
+            motion = SimpleNamespace(
+                previous=before, camera=camera, homography=step, at_rest=not pan, blind=False
             )
+            found = self.model.compare(bgr, motion, 8, 1 / 30)
+            self.size = found.images.shape[1:3]
             self.model.learn(covered.copy(), covered.copy(), forget, 1 / 30)
             self.previous = bgr
         images = found.images.reshape(3, -1, 4)[:, found.places] / 255
@@ -54,6 +58,17 @@ def test_only_a_new_thing_is_a_change(pan):
     for name in ("change", "novelty", "hue_change"):
         assert cues[name][INSIDE].mean() > 0.7
         assert cues[name][:20].mean() < 0.3
+
+
+def test_the_model_is_halved_while_the_view_roams_and_keeps_the_scene_through_both_changes():
+    watch = Watch()
+    watch.see(30)
+    for frames, pan, size in ((10, 2, (36, 48)), (120, 0, SHAPE)):
+        for _ in range(frames):
+            cues = watch.see(pan=pan, patch=None if pan else blue, shield=0 if pan else 255)
+            assert cues["change"][:20].mean() < 0.35
+        assert watch.size == size
+    assert cues["change"][INSIDE].mean() > 0.7
 
 
 def test_a_shadow_changes_neither_hue_nor_texture():

@@ -16,9 +16,15 @@ def test_every_colour_has_a_bin_and_distinct_colours_differ(weight):
 
 
 def test_the_palette_tells_moving_colours_from_still_ones_and_forgets_in_seconds():
-    bins, owners = np.int32([5, 6, 7, 7]).repeat(500), np.arange(4, dtype=np.int32).repeat(500)
+    bins, owners = (np.int32(each).repeat(1000)[None] for each in ([5, 6, 7, 7], range(4)))
+
+    def update(palette, moving, still, dt):
+        means = np.empty(4, np.float32)
+        palette.update(bins, owners, np.array([moving, still]), dt, means)
+        return means
+
     palette, moving = Palette(), np.float32([1, 0, 1, 0])
-    odds = palette.update(bins, owners, moving, 1 - moving, 0.04)
+    odds = update(palette, moving, 1 - moving, 0.04)
     assert odds[0] == pytest.approx(-odds[1])
     assert odds[0] > 3
     assert odds[2:] == pytest.approx(0, abs=1e-3)
@@ -26,8 +32,8 @@ def test_the_palette_tells_moving_colours_from_still_ones_and_forgets_in_seconds
 
     def after(steps):
         faded = Palette()
-        faded.update(bins, owners, moving, 1 - moving, 0.04)
-        return [faded.update(bins, owners, 0 * moving, 0 * moving, dt)[0] for dt in steps][-1]
+        update(faded, moving, 1 - moving, 0.04)
+        return [update(faded, 0 * moving, 0 * moving, dt)[0] for dt in [*steps, 0]][-1]
 
     assert after([15]) == pytest.approx(after([0.5] * 30), rel=1e-3)
     assert after([60]) < 0.01 < after([15]) < after([1])

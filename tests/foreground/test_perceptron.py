@@ -11,7 +11,7 @@ from streamseg.foreground.perceptron import PACKAGED, Perceptron, load_model
 
 
 @settings(derandomize=True, deadline=None, max_examples=40, database=None)
-@given(st.lists(st.integers(1, 11), min_size=2, max_size=3), st.sampled_from([0, 1, 17, 256, 600]))
+@given(st.lists(st.integers(1, 11), min_size=1, max_size=3), st.sampled_from([0, 1, 17, 256, 600]))
 def test_a_perceptron_equals_matrix_products(sizes, count):
     rng = np.random.default_rng(0)
     layers = [
@@ -52,5 +52,6 @@ def test_consensus_extends_a_vote_to_what_looks_alike():
     features[0] = np.repeat([0, 5, 50], 100)
     moving, still = np.zeros((2, 300), np.float32)
     moving[:10], still[100:110] = 1, 1
-    odds = Consensus(1).update(features, moving, still)
-    assert odds[[50, 150, 250]] == pytest.approx([5, -5, 0], abs=0.01)
+    ratios = np.empty(300, np.float32)
+    Consensus(1).update(features, np.array([moving, still]), ratios)
+    assert np.log(ratios)[[50, 150, 250]] == pytest.approx([5, -5, 0], abs=0.01)

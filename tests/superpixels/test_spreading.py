@@ -1,12 +1,12 @@
-"""Peaks, barriers and means that spread over superpixels."""
+"""Peaks, barriers and distances that spread over superpixels."""
 
 import numpy as np
 import pytest
-from scipy import ndimage, sparse
+from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
 
 from patchwork import cut_up, measure, photograph
-from streamseg.superpixels.spreading import Neighbourhood, barrier, local_peak
+from streamseg.superpixels.spreading import barrier, geodesic, local_peak
 
 ROWS, COLUMNS = np.indices((9, 9))
 RING = np.maximum(abs(ROWS - 4), abs(COLUMNS - 4)).ravel()
@@ -39,10 +39,10 @@ def test_flow_that_reaches_the_border_pays_only_the_toll():
     assert barrier(grid(), band, 0.3) == pytest.approx(0.3 * band[:, 0])
 
 
-@pytest.mark.parametrize("shape", [(48, 64), (150, 110)])
-def test_neighbourhood_is_close_to_a_full_size_blur(shape):
-    superpixels = cut_up(photograph(*shape), 200)
-    values = np.float32(superpixels.centre.sum(axis=1) > 0.4 * sum(shape))
-    blurred = ndimage.gaussian_filter(superpixels.paint(values), 0.1 * np.prod(shape) ** 0.5)
-    expected = ndimage.map_coordinates(blurred, superpixels.centre.T[::-1], order=1)
-    assert abs(Neighbourhood(superpixels)(values, 0.1) - expected).max() < 0.1
+def test_geodesic_distance_grows_only_across_colour_edges_from_the_top_and_sides():
+    open_below = (abs(COLUMNS - 4) <= 1) & (ROWS > 3)
+    picture = (open_below * 200.0).repeat(2, 0).repeat(2, 1)[..., None] * np.ones(3)
+    distances = geodesic(measure(np.arange(81).reshape(9, 9).repeat(2, 0).repeat(2, 1), picture))
+    assert distances[~open_below.ravel()].max() == 0
+    assert distances[open_below.ravel()] == pytest.approx(distances.max())
+    assert distances.max() > 3

@@ -27,6 +27,8 @@ NAMES = (
     ("brighter", "darker", "edge_gain", "difference"),
     ("contrast", "restless", "standing", "known"),
 )
+UNKNOWN = np.array([(0, 0, 0, 0), (0, 0, 128, 0), (0, 0, 0, 0)], np.uint8)
+"""The cues of a pixel that the model has not seen."""
 STANDING = 0.3
 """Seconds after which the cue `standing` is full."""
 _F = np.float32
@@ -162,6 +164,7 @@ def learn(
     cues: np.ndarray,
     shield: np.ndarray,
     inner: np.ndarray,
+    rates: np.ndarray,
     noise: np.float32,
     longest: np.float32,
     pace: np.float32,
@@ -170,10 +173,9 @@ def learn(
     """Take in the picture where uint8 `shield` is low, with running means over up to `longest` frames.
 
     uint8 `inner` is the shield well inside a tracked region, and else 0. `pace` is the rate
-    at which `restless` is learnt.
+    at which `restless` is learnt, and `rates` is room for the pixels' own.
     """
     one, frames, standing, restless = _F(1), model.frames, model.standing, model.restless
-    rates = np.empty(len(frames), _F)
     quickly, slowly = _F(np.exp(-dt / _F(0.3))), _F(np.exp(-dt / _F(0.7)))
     for i in range(len(frames)):
         change, steady = cues[0, i] & 255, cues[1, i] >> 24 < _CHANGED - 20

@@ -1,24 +1,31 @@
 """The cues that a superpixel is part of a moving thing, whether or not it is seen to move now."""
 
+import cv2
 import numpy as np
 
-from ...superpixels.graph import Superpixels
-from ...superpixels.smoothing import Smoother
-from ...superpixels.spreading import Neighbourhood, local_peak
+from ..._support.jit import kernel
+from ..._support.quantile import percentile
+from ...superpixels.spreading import local_peak
+from ...superpixels.tiling import Tiling
 from ..perceptron import Cues
 from ..residuals import Residuals
 from .consensus import Consensus
 from .memory import Memory
+from .neighbourhood import AROUND, CLOSE, blur
 from .palette import Palette
 
 _FEEDBACK = 0.35
 """The last frame's belief's share in the seeds."""
-_TIGHT, _CLOSE, _AROUND = 0.012, 0.031, 0.094
-"""Sigmas, in picture sizes, of a superpixel's neighbours, an object's extent and its surroundings."""
-_PEAK_REACH = 1.1
+_SECONDS = np.array([0.3, 1.2])
+"""The times over which the first perceptron's probability is averaged."""
+_PEAK_REACH, _TOP_REACH = 1.1, 0.5
+"""Picture sizes over which the strongest seed, and the highest odds, set the scale for the others."""
 _FAINT = 0.11
 """Belief that is taken for an object's when there is none stronger about."""
 _LOOK_FRAMES = 5
+_SMOOTHED = ("look", "common_fate", "colour", "before", "prominence", "recent", "moving")
+_LOGARITHMS = ("lately", "long_ago", "close", "around", "smooth_moving")
+_F = np.float32
 
 
 class ContextCues:
@@ -30,65 +37,122 @@ class ContextCues:
 
     def update(
         self,
-        superpixels: Superpixels,
+        tiling: Tiling,
         residuals: Residuals,
         texture: np.ndarray,
-        smooth: Smoother,
         bins: np.ndarray,
+        odds: np.ndarray,
         moving: np.ndarray,
         memory: Memory,
     ) -> Cues:
-        """This frame's cues. (K,) `moving` is the first perceptron's probability."""
-        before = memory["belief"].copy()
-        short, long = memory.mean("moving", moving, 0.3), memory.mean("long_moving", moving, 1.2)
-        lately = (moving + short + long) / 3
-        seeds = lately + _FEEDBACK * (before - lately)
-        blur = Neighbourhood(superpixels)
-        close, around = blur(seeds, _CLOSE), blur(seeds, _AROUND)
-        peak = local_peak(superpixels, close, _PEAK_REACH)
-        relative = np.minimum(seeds / (peak + _FAINT), 1)
-        weights = relative**2 * seeds + np.float32(1e-9), (1 - relative) ** 2 * (around + 0.02)
-        colour = self.palette.update(bins[::2, ::2].flatten(), residuals.origin.owners, *weights, memory.dt)
-        place = superpixels.centre.T / np.float32(superpixels.labels.size**0.5)
-        look = self._looks.update(_appearance(superpixels, texture, place), *weights)
-        fate = self._fates.update(_velocity(residuals, weights[0], place), *weights)
-        spread = smooth([moving, colour, look, fate, before, lately], residuals.trust)
+        """This frame's cues. (K,) `odds` and `moving` are the first perceptron's, and its probability."""
+        superpixels, count = tiling.superpixels, len(odds)
+        signals, seeds = np.empty((len(_SMOOTHED), count), _F), np.empty((2, count), _F)
+        signals[3], signals[6] = memory.rows("belief", 1), moving
+        means = memory.means("moving", signals[[6, 6]], _SECONDS)
+        base = percentile(odds, 0.5)
+        _sow(odds, _F(base), means, signals, seeds)
+        (close, lead), (around,) = blur(superpixels, seeds, CLOSE), blur(superpixels, seeds[:1], AROUND)
+        peak, top = local_peak(superpixels, close, _PEAK_REACH), local_peak(superpixels, lead, _TOP_REACH)
+
+        relative, weights, features = (
+            np.empty(count, _F),
+            np.empty((2, count), _F),
+            np.empty((2, 6, count), _F),
+        )
+        _weigh(seeds[0], around, peak, odds, _F(base), top, relative, signals[4], weights)
+        spreads = cv2.meanStdDev(superpixels.lab[:, None])[1].ravel()
+        size = superpixels.labels.size**0.5
+        _place(
+            superpixels.lab,
+            spreads,
+            texture,
+            residuals.residual,
+            weights[0],
+            superpixels.centre,
+            size,
+            features,
+        )
+        self._looks.update(features[0], weights, signals[0])
+        self._fates.update(features[1], weights, signals[1])
+        np.log(signals[:2], out=signals[:2])
+        self.palette.update(bins, superpixels.labels, weights, memory.dt, signals[2])
+        smooth = tiling.smooth(signals, residuals.trust)
+
+        logarithms = np.log(np.array([*means, close, around, smooth[6]]) + _F(0.01))
         return {
-            "lately": _log(short),
-            "long_ago": _log(long),
-            "before": before,
-            "long_before": memory.mean("long_belief", before, 1.0),
-            "neighbours": _log(blur(lately, _TIGHT)),
-            "close": _log(close),
-            "around": _log(around),
+            **dict(zip(_SMOOTHED[:5], signals, strict=False)),
+            **{f"smooth_{name}": values for name, values in zip(_SMOOTHED[:6], smooth, strict=False)},
+            **dict(zip(_LOGARITHMS, logarithms, strict=True)),
             "peak": peak,
             "relative_seed": relative,
-            "colour": colour,
-            "look": look,
-            "common_fate": fate,
-            "smooth_moving": _log(spread[0]),
-            "smooth_colour": spread[1],
-            "smooth_look": spread[2],
-            "smooth_fate": spread[3],
-            "smooth_before": spread[4],
-            "smooth_lately": spread[5],
+            "base": np.full(count, max(base, -10), _F),
+            "top": top,
         }
 
 
-def _log(probability: np.ndarray) -> np.ndarray:
-    return np.log(probability + np.float32(0.01))
+@kernel
+def prominence(odds: _F, base: _F, top: _F) -> _F:
+    """-1..1.5: how far the log-odds lie above the picture's median, where the highest nearby count as 1."""
+    return min(max((odds - base) / (top + _F(1)), _F(-1)), _F(1.5))
 
 
-def _appearance(superpixels: Superpixels, texture: np.ndarray, place: np.ndarray) -> np.ndarray:
-    """Colour, texture and place, scaled so that a distance of 1 means unlike."""
-    lab = superpixels.lab.T
-    spread = np.array([[0.45 * lab[0].std() + 0.5], *[[0.35 * lab[1:].std() + 3]] * 2], np.float32)
-    return np.array([*lab / spread, np.log(texture + 1) * np.float32(0.9), *place * np.float32(3.5)])
+@kernel
+def _sow(odds: np.ndarray, base: _F, means: np.ndarray, signals: np.ndarray, seeds: np.ndarray) -> None:
+    """Fill the signal `recent`, and `seeds` with the seeds and the odds' lead over `base`."""
+    for k in range(len(odds)):
+        recent = signals[5, k] = (signals[6, k] + means[0, k] + means[1, k]) / _F(3)
+        seeds[0, k], seeds[1, k] = (
+            recent + _F(_FEEDBACK) * (signals[3, k] - recent),
+            max(odds[k] - base, _F(0)),
+        )
 
 
-def _velocity(residuals: Residuals, weights: np.ndarray, place: np.ndarray) -> np.ndarray:
-    """The residual flow, over the seeds' mean speed, and the place."""
-    residual = residuals.residual.T
-    speed = float((np.hypot(*residual) * weights).sum() / weights.sum()) + 0.05
-    blank = np.zeros_like(weights)
-    return np.array([*residual * np.float32(1.3 / speed), blank, blank, *place * np.float32(4)])
+@kernel
+def _weigh(
+    seeds: np.ndarray,
+    around: np.ndarray,
+    peak: np.ndarray,
+    odds: np.ndarray,
+    base: _F,
+    top: np.ndarray,
+    relative: np.ndarray,
+    prominent: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    """Fill in each seed over the strongest nearby, and its weights as an example of moving and of still."""
+    for k in range(len(seeds)):
+        share = relative[k] = min(seeds[k] / (peak[k] + _F(_FAINT)), _F(1))
+        prominent[k] = prominence(odds[k], base, top[k])
+        weights[0, k] = share * share * seeds[k] + _F(1e-9)
+        weights[1, k] = (_F(1) - share) ** 2 * (around[k] + _F(0.02))
+
+
+@kernel
+def _place(
+    lab: np.ndarray,
+    spreads: np.ndarray,
+    texture: np.ndarray,
+    residual: np.ndarray,
+    weights: np.ndarray,
+    centres: np.ndarray,
+    size: float,
+    features: np.ndarray,
+) -> None:
+    """Fill in the features of look and of motion, scaled so that a distance of 1 means unlike.
+
+    The look is colour, texture and place. The motion is the residual over the seeds' mean speed, and place.
+    """
+    speed = total = _F(0)
+    for k in range(len(weights)):
+        speed += weights[k] * np.sqrt(residual[k, 0] ** 2 + residual[k, 1] ** 2)
+        total += weights[k]
+    pace, near = _F(1.3 / (speed / total + 0.05)), _F(3.7 / size)
+    lightness, chroma = _F(1 / (0.45 * spreads[0] + 0.5)), _F(1 / (0.2 * (spreads[1] + spreads[2]) + 3))
+    look, fate = features[0], features[1]
+    for k in range(len(weights)):
+        look[0, k], look[1, k], look[2, k] = lab[k, 0] * lightness, lab[k, 1] * chroma, lab[k, 2] * chroma
+        look[3, k] = _F(2.2) * np.sqrt(np.sqrt(texture[k] + _F(1)))
+        fate[0, k], fate[1, k], fate[2, k], fate[3, k] = residual[k, 0] * pace, residual[k, 1] * pace, 0, 0
+        look[4, k] = fate[4, k] = centres[k, 0] * near
+        look[5, k] = fate[5, k] = centres[k, 1] * near

@@ -1,103 +1,103 @@
 """The masks of `default` and `fast`: from motion, change and colour to each pixel's log-odds."""
 
+import math
+
 import cv2
 import numpy as np
 
-from ..._support.quantile import percentile
+from ..._support.jit import kernel
 from ...config import Config
 from ...frames.picture import Picture
 from ...geometry.estimator import Motion
 from ...motion.matches import read_at
 from ...superpixels.tiling import Tiling
 from ..evidence import LEVELS_PER_ODDS, Evidence, Verdict, probability
-from ..perceptron import Cues, Model
+from ..perceptron import Cues, Model, constants, tabulate
 from ..residuals import Residuals
-from .background import Background, Comparison
+from .background import Background
 from .context import ContextCues
 from .memory import Memory
 from .motion import MotionCues
+from .novelty import change_cues
 from .palette import colour_bins
-from .persistence import Persistence
-from .pixels import is_speck, pixel_cues
+from .pixels import pixel_cues
 
 _SENSITIVITY_RANGE = 3.0
 """Log-odds between the least and the greatest sensitivity."""
 _STANDING = 4.0
 """Log-odds added where an object that has arrived stands unchanged."""
-_SPECK = 2.5
-"""And where a small thing is plainly new, as it is too small for the superpixels to speak for it."""
 _SURE = 128 + 2 * LEVELS_PER_ODDS
-_SUSPICION = (
+_SHIELDS = (
     np.minimum(640 * probability((np.arange(256) - 128) / LEVELS_PER_ODDS) - 12, 240).clip(0).astype(np.uint8)
 )
-"""The shield for each level of the superpixels' soft mask."""
+_SUSPICION = {False: _SHIELDS, True: _SHIELDS // 3}
+"""The shield for each level of the superpixels' soft mask, under a moving camera and at rest."""
 _MARGIN = np.ones((5, 5), np.uint8)
 """Widens that shield."""
 _LONGEST_STEP = 0.25
 """Seconds. A background is learnt from frames, so a slow stream counts as four a second."""
-_RIGIDITY = ("across", "behind", "nearer", "floating", "clearance", "sunken")
-_RIGIDITY_MEMORY = 0.25
-"""Seconds over which those cues of `geometry.rigidity` are averaged."""
-_SMOOTHED = (
-    "change",
-    "novelty",
-    "hue_change",
-    "texture_change",
-    "edge_gain",
-    "difference",
-    "restless",
-    "dissolving",
-)
+_RIGIDITY = ("across", "behind", "nearer", "floating", "surrounded", "sunken")
+_PLACE = ("ground", "height", "misfit")
+_RIGIDITY_SECONDS = np.full(len(_RIGIDITY + _PLACE), 0.25)
+"""The time over which those cues of `geometry.rigidity` are averaged."""
+_CHANGE = ("change", "novelty", "hue_change", "texture_change", "edge_gain", "difference", "lasting_change")
+_SMOOTHED = {f"smooth_{name}": name for name in _CHANGE + _RIGIDITY}
 
 
 class CueMasker:
     """Decides in three steps: what is seen to move, what belongs with that, and where its edge lies."""
 
-    def __init__(self, model: Model, shape: tuple[int, int]) -> None:
+    def __init__(self, model: Model, shape: tuple[int, int], *, at_rest: bool) -> None:
         self._model = model
-        self._background, self._memory = Background(shape), Memory(shape)
+        self._background, self._memory = Background(shape, at_rest=at_rest), Memory(shape)
         self._motion_cues, self._context_cues = MotionCues(), ContextCues()
-        self._persistence = Persistence(shape)
         self._before: np.ndarray = np.zeros(shape, np.uint8)
         self._suspected: np.ndarray = self._before
+        self._untravelled = math.inf
 
     def update(
         self, picture: Picture, tiling: Tiling, residuals: Residuals, motion: Motion, config: Config
     ) -> Evidence:
         """Weigh the next frame."""
-        superpixels, smooth, memory, model = tiling.superpixels, tiling.smooth, self._memory, self._model
-        eagerness = np.float32(_SENSITIVITY_RANGE * (config.sensitivity - 0.5))
+        superpixels, memory, model = tiling.superpixels, self._memory, self._model
+        count, eagerness = len(superpixels), np.float32(_SENSITIVITY_RANGE * (config.sensitivity - 0.5))
         watched = True if motion.watched is None else read_at(motion.watched, superpixels.centre)
         memory.advance(superpixels.labels, residuals.origin, motion.dt)
         texture = superpixels.texture(picture.grey)
         comparison = self._background.compare(
-            picture.bgr, motion, float(texture.mean()), min(motion.dt, _LONGEST_STEP)
+            picture.bgr, motion, cv2.mean(texture)[0], min(motion.dt, _LONGEST_STEP)
         )
 
-        cues = self._motion_cues.update(superpixels, residuals, texture, smooth, motion, memory)
-        dissolving = self._persistence.update(superpixels, picture.grey, motion.flow)
-        cues |= self._change_cues(tiling, comparison, residuals.rigidity, dissolving)
-        cues["motion"] = model.motion(cues) + eagerness
+        cues = self._motion_cues.update(tiling, residuals, texture, motion, memory)
+        cues |= change_cues(superpixels, comparison, memory) | self._rigidity_cues(residuals.rigidity, count)
+        cues.update(zip(_SMOOTHED, tiling.smooth(tabulate(cues, _SMOOTHED.values())), strict=True))
+        odds = cues["motion"] = model.motion(cues) + eagerness
 
-        bins, palette = colour_bins(tiling.lab, config.lightness_weight), self._context_cues.palette
-        moving = probability(cues["motion"]) * watched
-        cues |= self._context_cues.update(superpixels, residuals, texture, smooth, bins, moving, memory)
-        behind = self._background.colours(superpixels.centre, comparison.places)
-        cues["colour_behind"] = palette.odds_of(behind, config.lightness_weight) * cues["known"]
+        bins, moving = colour_bins(tiling.lab, config.lightness_weight), probability(odds) * watched
+        cues |= self._context_cues.update(tiling, residuals, texture, bins, odds, moving, memory)
         cues["context"] = model.context(cues)
-        memory["belief"][:] = probability(cues["context"]) * watched
+        belief = memory.rows("belief", 1)[0] = probability(cues["context"]) * watched
 
-        odds = cues["context"], cues["motion"]
+        colours = self._context_cues.palette.odds
         soft_mask, pixels, own = pixel_cues(
-            superpixels, *odds, residuals.shift, bins, palette.odds, self._before, comparison
+            tiling,
+            cues,
+            belief,
+            residuals.shift,
+            bins,
+            colours,
+            self._before,
+            comparison,
+            at_rest=motion.at_rest,
         )
-        own |= {name: np.full(len(pixels), 255 * cues[name][0], np.uint8) for name in ("rest", "interval")}
-        self._suspected = cv2.LUT(soft_mask, _SUSPICION // 3 if motion.at_rest else _SUSPICION)
-        singles = model.pixel(own) + (own["standing"] > 250) * np.float32(_STANDING) + eagerness / 3
-        if motion.at_rest:
-            singles += is_speck(own) * np.float32(_SPECK)
-        soft_mask.ravel()[pixels] = np.clip(singles * LEVELS_PER_ODDS + 128, 0, 255)
-        return Evidence(soft_mask, residuals, cues, pixels, own)
+        own |= constants(
+            len(pixels), np.uint8, rest=255 * cues["rest"][0], interval=255 * cues["interval"][0]
+        )
+        self._suspected = cv2.LUT(soft_mask, _SUSPICION[motion.at_rest])
+        _decide(pixels, model.pixel(own), own["standing"], eagerness / 3, soft_mask.reshape(-1))
+        outline = np.zeros((2, count), np.float32)
+        _sum_outline(soft_mask, superpixels.labels.reshape(-1), pixels, own["near_edge_gain"], outline)
+        return Evidence(soft_mask, residuals, cues, outline, pixels, own)
 
     def settle(self, tiling: Tiling, evidence: Evidence, verdict: Verdict, motion: Motion) -> None:
         """Teach the background model the frame, but not the objects on it."""
@@ -105,7 +105,7 @@ class CueMasker:
         self._before = evidence.soft_mask
         if released is not None:
             self._before = self._before & ~released
-            self._memory["belief"][read_at(released, tiling.superpixels.centre) > 0] = 0
+            self._memory.rows("belief", 1)[0, read_at(released, tiling.superpixels.centre) > 0] = 0
         if motion.watched is not None:
             ignored = ~motion.watched * np.uint8(255)
             released = ignored if released is None else released | ignored
@@ -114,21 +114,42 @@ class CueMasker:
         suspected = cv2.max(shield, self._suspected * (evidence.soft_mask < 128))
         self._background.learn(cv2.dilate(suspected, _MARGIN), inner, released, min(motion.dt, _LONGEST_STEP))
 
-    def _change_cues(
-        self, tiling: Tiling, comparison: Comparison, rigidity: Cues, dissolving: np.ndarray
-    ) -> Cues:
-        cues = comparison.means(tiling.superpixels) | {"dissolving": dissolving}
-        cues["lasting_change"] = self._memory.mean("change", cues["change"], 0.4)
-        blank = np.zeros_like(cues["change"])
-        cues |= {
-            name: self._memory.mean(name, rigidity.get(name, blank), _RIGIDITY_MEMORY)
-            for name in (*_RIGIDITY, "ground", "height", "misfit")
+    def _rigidity_cues(self, rigidity: Cues, count: int) -> Cues:
+        """All are 0 once the camera has not travelled for a second."""
+        self._untravelled = 0.0 if rigidity else self._untravelled + self._memory.dt
+        blank, names = np.zeros(count, np.float32), _RIGIDITY + _PLACE
+        cues = dict.fromkeys(names, blank)
+        if self._untravelled < 1:
+            means = self._memory.means("rigidity", tabulate(cues | rigidity, names), _RIGIDITY_SECONDS)
+            cues = dict(zip(names, means, strict=True))
+        return cues | {
+            "driving": rigidity.get("driving", blank),
+            "translation": rigidity.get("travel", blank),
         }
-        cues |= {"driving": rigidity.get("driving", blank), "translation": rigidity.get("travel", blank)}
-        names = (*_SMOOTHED, "lasting_change", *_RIGIDITY)
-        smoothed = tiling.smooth([cues[name] for name in names])
-        cues |= {f"smooth_{name}": values for name, values in zip(names, smoothed, strict=True)}
-        # Where the model fits the whole picture badly, a change says little.
-        cues["usual_change"] = np.full_like(cues["change"], percentile(cues["change"], 0.25))
-        cues["maturity"] = np.full_like(cues["change"], self._background.maturity)
-        return cues
+
+
+@kernel
+def _decide(
+    pixels: np.ndarray, odds: np.ndarray, standing: np.ndarray, eagerness: np.float32, soft_mask: np.ndarray
+) -> None:
+    for n in range(len(pixels)):
+        total = odds[n] + eagerness + np.float32(_STANDING) * np.float32(standing[n] > 250)
+        odds[n] = min(
+            max(total * np.float32(LEVELS_PER_ODDS) + np.float32(128), np.float32(0)), np.float32(255)
+        )
+    for n in range(len(pixels)):
+        soft_mask[np.uint32(pixels[n])] = np.int32(odds[n])
+
+
+@kernel
+def _sum_outline(
+    soft_mask: np.ndarray, labels: np.ndarray, pixels: np.ndarray, gains: np.ndarray, sums: np.ndarray
+) -> None:
+    """For each superpixel, sum `edge_gain` along the mask's outline, and that outline's length."""
+    levels, w = soft_mask.reshape(-1), soft_mask.shape[1]
+    for n in range(len(pixels)):
+        i = pixels[n]
+        inside = w <= i < len(levels) - w and levels[i] > 127
+        if inside and min(min(levels[i - 1], levels[i + 1]), min(levels[i - w], levels[i + w])) < 128:
+            sums[0, labels[i]] += gains[n] / 127 - 1
+            sums[1, labels[i]] += 1

@@ -1,140 +1,109 @@
 """The cues that a superpixel moves, averaged along its path and smoothed within colour edges.
 
-The residual r is the flow less what the camera's motion explains, in working pixels per frame.
+The residual r = (u, v) is the flow less what the camera's motion explains, in working pixels per frame.
 """
 
 import math
 
+import cv2
 import numpy as np
 
+from ..._support.jit import kernel
 from ..._support.quantile import percentile
 from ...geometry.estimator import Motion
-from ...superpixels.graph import Superpixels
-from ...superpixels.smoothing import Smoother
 from ...superpixels.spreading import barrier, geodesic, local_peak
-from ..perceptron import Cues
+from ...superpixels.tiling import Tiling
+from ..perceptron import Cues, constants
 from ..residuals import Residuals
 from .memory import Memory
 
 _SHORT, _MEDIUM, _LONG = 0.22, 0.6, 1.5
-"""Seconds over which the running means fade."""
+_SECONDS = np.array([*[_SHORT] * 6, *[_MEDIUM] * 5, *[_LONG] * 4])
+"""The time over which each row of `_measure` is averaged."""
 _FLOOR = 0.015 / 320
 """Picture sizes per frame that count as noise however steady the background is."""
 _HALF_REST = 0.13
 """Working pixels per frame of camera motion that count as half at rest."""
 _PEAK_REACH = 0.43
 """Share of the picture over which a fast thing makes slower motion look like its blur."""
+_RIM = 0.12
+"""The share of the picture at its top and sides that is likeliest to be background."""
+_RATIOS = (
+    "speed",
+    "drift",
+    "motion_barrier",
+    "motion_barrier_now",
+    "disturbance",
+    "colour_barrier",
+    "texture",
+)
+"""These cues are ln(1 + value / the background's value), up to 4.5."""
+_SHARES = (
+    *("relative_speed", "relative_barrier", "straightness", "jerk", "outliers", "off_line", "rigid"),
+    *("corners", "ground_slide", "followed", "border"),
+)
+_F = np.float32
 
 
 class MotionCues:
     """Keeps the few running means that belong to the whole picture."""
 
     def __init__(self) -> None:
-        self._camera = np.zeros(4)
+        self._pace = self._shear = self._depth = 0.0
         self._frames = 0
 
     def update(
-        self,
-        superpixels: Superpixels,
-        residuals: Residuals,
-        texture: np.ndarray,
-        smooth: Smoother,
-        motion: Motion,
-        memory: Memory,
+        self, tiling: Tiling, residuals: Residuals, texture: np.ndarray, motion: Motion, memory: Memory
     ) -> Cues:
         """This frame's cues. `texture` (K,) is the mean gradient in grey levels per pixel."""
-        h, w = superpixels.labels.shape
-        count, floor = len(superpixels), _FLOOR * (h * w) ** 0.5
-        mismatch, disturbance = residuals.origin.flow_error, residuals.origin.field_error
-        usual_mismatch, usual_disturbance = percentile(mismatch, 0.5) + 1, percentile(disturbance, 0.33) + 1
-        now = (
-            float(np.abs(motion.camera.coefficients[:3]).max()),
-            motion.camera.shear,
-            parallax(motion),
-            math.log(usual_disturbance),
+        superpixels, origin = tiling.superpixels, residuals.origin
+        (h, w), count = superpixels.labels.shape, len(superpixels)
+        floor, rest = _FLOOR * (h * w) ** 0.5, self._follow_camera(motion, memory.dt)
+
+        now, signals = np.empty((2, len(_SECONDS), count), _F)
+        colours = origin.flow_error, origin.field_error, texture, _F(percentile(origin.flow_error, 0.5) + 1)
+        corners = residuals.corners, residuals.outliers, residuals.off_line
+        last = memory.rows("residual", 2)
+        _measure(residuals.unexplained, residuals.inside, residuals.gate, *corners, *colours, last, now)
+        means, rim = memory.means("motion", now, _SECONDS), np.empty(count, _F)
+        rim = rim[: _select(now, means, residuals.gate, superpixels.centre, h, w, signals, rim)]
+        smooth = tiling.smooth(signals, residuals.trust)
+
+        table = np.empty((len(_RATIOS) + len(_SHARES), count), _F)
+        ratios = table[: len(_RATIOS)]
+        # Roots were smoothed, to keep one fast limb from outweighing the body.
+        ratios[0], ratios[1] = smooth[7] ** 2, smooth[8]
+        ratios[2] = barrier(superpixels, cv2.transpose(smooth[:2]), rest)
+        ratios[3] = barrier(superpixels, cv2.transpose(smooth[13:]), max(rest, 0.3))
+        ratios[4], ratios[5], ratios[6] = origin.field_error, geodesic(superpixels), texture
+        *speeds, disturbance = np.partition(ratios[:5, ::3], count * 2 // 15)[:, count * 2 // 15].tolist()
+        # A subject close to a camera at rest lifts even a low quantile, so the rim's speed caps it.
+        noise = percentile(rim, 0.6) + floor
+        usual = [(level + floor) * min(noise / (level + floor), 1) ** rest for level in speeds]
+        levels = np.array(
+            [*usual, disturbance + 1, 1, cv2.mean(texture)[0] + 0.5, floor, self._shear, rest], _F
         )
-        flash = max(now[3] - self._camera[3], 0.0) if self._frames else 0.0
-        self._frames += 1
-        self._camera += (now - self._camera) * max(1 / self._frames, 1 - math.exp(-memory.dt / 0.3))
-        pace, shear, depth, _ = self._camera.tolist()
-        rest = 1 / (1 + (pace / _HALF_REST) ** 2)
-
-        u, v = residuals.unexplained.T * residuals.inside
-        gated_u, gated_v = u * residuals.gate, v * residuals.gate
-        jerk = np.hypot(u - memory["last_u"], v - memory["last_v"])
-        memory["last_u"][:], memory["last_v"][:] = u, v
-        short_u, short_v = memory.mean("u", u, _SHORT), memory.mean("v", v, _SHORT)
-        gated = np.hypot(memory.mean("gated_u", gated_u, _MEDIUM), memory.mean("gated_v", gated_v, _MEDIUM))
-        drift = np.hypot(memory.mean("long_u", u, _LONG), memory.mean("long_v", v, _LONG))
-        signals = {
-            "root_speed": np.sqrt(gated),  # Roots keep one fast limb from outweighing the body.
-            "u": short_u,
-            "v": short_v,
-            "gated_u": gated_u,
-            "gated_v": gated_v,
-            "drift": drift,
-            "path": memory.mean("path", np.hypot(u, v), _LONG),
-            "jerk": memory.mean("jerk", jerk, _LONG),
-            "corners": memory.mean("corners", residuals.corners, _SHORT),
-            "outliers": memory.mean("outliers", residuals.outliers, _SHORT),
-            "gate": residuals.gate,
-            "lasting_gate": memory.mean("gate", residuals.gate, _MEDIUM),
-            "inconstancy": memory.mean(
-                "inconstancy", inconstancy(mismatch, texture, usual_mismatch), _MEDIUM
-            ),
-            "flow_gain": memory.mean("flow_gain", flow_gain(mismatch, disturbance), _SHORT),
-            "off_line": memory.mean("off_line", residuals.off_line, _SHORT),
-        }
-        mean = dict(zip(signals, smooth(list(signals.values()), residuals.trust), strict=True))
-
-        x, y = superpixels.centre.T
-        margin = np.minimum(np.minimum(x, w - x), np.minimum(y, h - y)) / (h * w) ** 0.5
-        rim = np.minimum(np.minimum(x, w - x) / w, y / h) < 0.12
-        noise = percentile(np.hypot(short_u[rim], short_v[rim]), 0.6) + floor
-
-        def usual(values: np.ndarray) -> float:
-            """What the background scores. A subject close to a camera at rest lifts even a low quantile."""
-            level = percentile(values, 0.4) + floor
-            return level * min(noise / level, 1) ** rest
-
-        speed = mean["root_speed"] ** 2
-        lasting = barrier(superpixels, np.column_stack([mean["u"], mean["v"]]), rest)
-        instant = barrier(superpixels, np.column_stack([mean["gated_u"], mean["gated_v"]]), max(rest, 0.3))
-        constants = {"rest": rest, "parallax": depth, "travel": abs(motion.parallax.travel), "flash": flash}
-        constants["interval"] = interval(motion.dt)
-        return {
-            "speed": above(speed, usual(speed)),
-            "relative_speed": np.sqrt(
-                speed / (local_peak(superpixels, speed, _PEAK_REACH) + 2 * usual(speed))
-            ),
-            "drift": above(mean["drift"], usual(mean["drift"])),
-            "motion_barrier": above(lasting, usual(lasting)),
-            "motion_barrier_now": above(instant, usual(instant)),
-            "relative_barrier": lasting / (float(lasting.max()) + 4 * floor),
-            "straightness": mean["drift"] / (mean["path"] + floor),
-            "jerk": mean["jerk"] / (mean["jerk"] + mean["path"] + floor),
-            "gate": mean["gate"],
+        peaks = local_peak(superpixels, ratios[0], _PEAK_REACH)
+        _describe(smooth, peaks, residuals.step, residuals.residual, superpixels.centre, h, w, levels, table)
+        np.log(ratios, out=ratios)
+        return dict(zip(_RATIOS + _SHARES, table, strict=True)) | {
+            "flow_gain": smooth[5],
+            "gate": smooth[6],
+            "lasting_gate": smooth[9],
+            "inconstancy": smooth[10],
             "own_gate": residuals.gate,
-            "lasting_gate": mean["lasting_gate"],
-            "flow_gain": mean["flow_gain"],
-            "inconstancy": mean["inconstancy"],
-            "disturbance": above(disturbance, usual_disturbance),
-            "outliers": mean["outliers"] / (mean["corners"] + 0.02),
-            "off_line": np.sqrt(mean["off_line"] / (mean["corners"] + 0.02)),
-            "rigid": (1 - rest) * rigid(mean["off_line"], mean["corners"]),
-            "corners": np.sqrt(mean["corners"]),
-            "texture": np.log((texture + 0.5) / (float(texture.mean()) + 0.5)),
-            "ground_slide": ground_slide(mean["u"], mean["v"], shear * (1 - y / h), 4 * floor),
-            "followed": followed(residuals, 20 * floor),
-            "seen": memory.mean("seen", residuals.inside, _MEDIUM),
-            "border": np.exp(-16 * margin),
-            "colour_barrier": colour_barrier(superpixels),
-        } | {name: np.full(count, value, np.float32) for name, value in constants.items()}
+            "seen": means[10],
+            **constants(count, rest=rest, interval=interval(motion.dt), parallax=self._depth),
+        }
 
-
-def above(values: np.ndarray, usual: float) -> np.ndarray:
-    """ln(1 + value / usual), up to 4.5."""
-    return np.minimum(np.log1p(values / np.float32(usual)), 4.5)
+    def _follow_camera(self, motion: Motion, dt: float) -> float:
+        """Update the camera's running means, and return how far it is at rest, in 0..1."""
+        self._frames += 1
+        rate = max(1 / self._frames, 1 - math.exp(-dt / 0.3))
+        self._pace += rate * (cv2.norm(motion.camera.coefficients[:3], cv2.NORM_INF) - self._pace)
+        self._shear += rate * (motion.camera.shear - self._shear)
+        self._depth += rate * (parallax(motion) - self._depth)
+        return 1 / (1 + (self._pace / _HALF_REST) ** 2)
 
 
 def interval(dt: float) -> float:
@@ -148,42 +117,125 @@ def parallax(motion: Motion) -> float:
     return min(math.log(max(ratio, 1)), 2.5)
 
 
-def inconstancy(mismatch: np.ndarray, texture: np.ndarray, usual: float) -> np.ndarray:
+@kernel
+def inconstancy(mismatch: _F, texture: _F, usual: _F) -> _F:
     """e / (e + texture + usual e), for the colour error e along the flow. Spray and smoke score high."""
     return mismatch / (mismatch + texture + usual)
 
 
-def flow_gain(mismatch: np.ndarray, disturbance: np.ndarray) -> np.ndarray:
+@kernel
+def flow_gain(mismatch: _F, disturbance: _F) -> _F:
     """(c - f) / (c + f) in -1..1, for the colour errors along the camera's field and along the flow."""
-    return (disturbance - mismatch) / (disturbance + mismatch + 3)
+    return (disturbance - mismatch) / (disturbance + mismatch + _F(3))
 
 
-def rigid(off_line: np.ndarray, corners: np.ndarray) -> np.ndarray:
+@kernel
+def rigid(off_line: _F, corners: _F) -> _F:
     """0..1: high where there are corners, and they keep to their epipolar lines."""
-    return np.exp(-5 * off_line / (corners + 0.02)) * corners / (corners + 0.02)
+    weight = corners + _F(0.02)
+    return corners / weight * (weight / (weight + _F(2) * off_line)) ** 3
 
 
-def ground_slide(u: np.ndarray, v: np.ndarray, ground: np.ndarray, floor: float) -> np.ndarray:
+@kernel
+def ground_slide(u: _F, v: _F, ground: _F, floor: _F) -> _F:
     """The share of r that a near, still thing could have: it slides as the nearest ground does, or slower."""
-    whole = np.hypot(u, v)
-    rest = np.hypot(u - np.clip(u, np.minimum(ground, 0), np.maximum(ground, 0)), v)
-    return (whole - rest) / (whole + floor)
+    whole, allowed = _length(u, v), min(max(u, min(ground, _F(0))), max(ground, _F(0)))
+    return (whole - _length(u - allowed, v)) / (whole + floor)
 
 
-def followed(residuals: Residuals, floor: float) -> np.ndarray:
+@kernel
+def followed(flow: _F, camera: _F, floor: _F) -> _F:
     """(|camera's step| - |flow|) / their sum: 1 for a thing that the camera keeps in place."""
-    flow, camera = np.hypot(*residuals.step.T), np.hypot(*(residuals.step - residuals.residual).T)
     return (camera - flow) / (camera + flow + floor)
 
 
-def colour_barrier(superpixels: Superpixels) -> np.ndarray:
-    """ln(1 + d), for the geodesic distance d to the border over colour steps above the mean one.
+@kernel
+def _length(u: _F, v: _F) -> _F:
+    return np.sqrt(u * u + v * v)
 
-    Scenery joins the border and things seldom do (Wei et al., ECCV 2012).
-    """
-    ends = superpixels.lab.take(superpixels.edges.T, axis=0)
-    steps = np.sqrt(np.einsum("ij,ij->i", ends[0] - ends[1], ends[0] - ends[1]))
-    return above(
-        geodesic(superpixels, np.maximum(steps / (float(steps.sum()) / max(len(steps), 1) + 0.3) - 0.5, 0)),
-        1.0,
-    )
+
+@kernel
+def _measure(
+    unexplained: np.ndarray,
+    inside: np.ndarray,
+    gate: np.ndarray,
+    corners: np.ndarray,
+    outliers: np.ndarray,
+    off_line: np.ndarray,
+    mismatch: np.ndarray,
+    disturbance: np.ndarray,
+    texture: np.ndarray,
+    usual_mismatch: _F,
+    last: np.ndarray,
+    now: np.ndarray,
+) -> None:
+    """Fill `now` with what is averaged over time, and make `last` this frame's r."""
+    for k in range(len(gate)):
+        u, v = unexplained[k, 0] * inside[k], unexplained[k, 1] * inside[k]
+        now[0, k], now[1, k], now[2, k], now[3, k], now[4, k] = u, v, corners[k], outliers[k], off_line[k]
+        now[5, k] = flow_gain(mismatch[k], disturbance[k])
+        now[6, k], now[7, k], now[8, k] = u * gate[k], v * gate[k], gate[k]
+        now[9, k], now[10, k] = inconstancy(mismatch[k], texture[k], usual_mismatch), inside[k]
+        now[11, k], now[12, k], now[13, k] = u, v, _length(u, v)
+        now[14, k] = _length(u - last[0, k], v - last[1, k])
+        last[0, k], last[1, k] = u, v
+
+
+@kernel
+def _select(
+    now: np.ndarray,
+    means: np.ndarray,
+    gate: np.ndarray,
+    centres: np.ndarray,
+    h: int,
+    w: int,
+    signals: np.ndarray,
+    rim: np.ndarray,
+) -> int:
+    """Fill `signals` with what is smoothed. List the speeds on the picture's rim, and count them."""
+    count = 0
+    for k in range(len(gate)):
+        for c in range(6):
+            signals[c, k] = means[c, k]
+        signals[6, k], signals[7, k] = gate[k], np.sqrt(_length(means[6, k], means[7, k]))
+        signals[8, k] = _length(means[11, k], means[12, k])
+        signals[9, k], signals[10, k] = means[8, k], means[9, k]
+        signals[11, k], signals[12, k] = means[13, k], means[14, k]
+        signals[13, k], signals[14, k] = now[6, k], now[7, k]
+        rim[count] = _length(means[0, k], means[1, k])
+        count += (min(centres[k, 0], w - centres[k, 0]) < _RIM * w) | (centres[k, 1] < _RIM * h)
+    return count
+
+
+@kernel
+def _describe(
+    smooth: np.ndarray,
+    peaks: np.ndarray,
+    step: np.ndarray,
+    residual: np.ndarray,
+    centres: np.ndarray,
+    h: int,
+    w: int,
+    levels: np.ndarray,
+    table: np.ndarray,
+) -> None:
+    """Fill the table's rows of _SHARES, and bring those of _RATIOS to 1 + value / level."""
+    floor, shear, rest, highest = levels[7], levels[8], levels[9], _F(0)
+    for k in range(len(peaks)):
+        highest = max(highest, table[2, k])
+    for k in range(len(peaks)):
+        corners, off_line, path, jerk = smooth[2, k], smooth[4, k], smooth[11, k], smooth[12, k]
+        x, y, weight = centres[k, 0], centres[k, 1], corners + _F(0.02)
+        camera = _length(step[k, 0] - residual[k, 0], step[k, 1] - residual[k, 1])
+        table[7, k] = np.sqrt(table[0, k] / (peaks[k] + _F(2) * levels[0]))
+        table[8, k] = table[2, k] / (highest + _F(4) * floor)
+        table[9, k] = table[1, k] / (path + floor)
+        table[10, k] = jerk / (jerk + path + floor)
+        table[11, k], table[12, k] = smooth[3, k] / weight, np.sqrt(off_line / weight)
+        table[13, k], table[14, k] = (_F(1) - rest) * rigid(off_line, corners), np.sqrt(corners)
+        table[15, k] = ground_slide(smooth[0, k], smooth[1, k], shear * (_F(1) - y / _F(h)), _F(4) * floor)
+        table[16, k] = followed(_length(step[k, 0], step[k, 1]), camera, _F(20) * floor)
+        table[17, k] = max(_F(1) - min(min(x, _F(w) - x), min(y, _F(h) - y)) * _F(16 / (h + w)), _F(0)) ** 2
+    for c in range(len(_RATIOS)):
+        for k in range(len(peaks)):
+            table[c, k] = min(_F(1) + table[c, k] / levels[c], _F(90))

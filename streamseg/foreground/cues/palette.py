@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from ..._support.jit import kernel
-from ...superpixels.lab import weighted_lab
 
 _LEVELS = 20
 """Bins along each of L, a and b."""
@@ -13,7 +12,8 @@ _MEMORY = 1.5
 """Seconds in which a colour's count falls by a factor of e."""
 _RARE = 1e-4
 """A share that every bin is given, so that a colour seen once decides little."""
-_LIMIT = 4.0
+_LIMIT = 55.0
+"""The greatest odds."""
 
 
 def colour_bins(lab: np.ndarray, lightness_weight: float) -> np.ndarray:
@@ -32,21 +32,15 @@ class Palette:
         """Log-odds for each bin."""
 
     def update(
-        self, bins: np.ndarray, owners: np.ndarray, moving: np.ndarray, still: np.ndarray, dt: float
-    ) -> np.ndarray:
-        """Count (N,) pixels by the (K,) weights of their superpixels, and return each one's mean log-odds."""
-        self._counts *= np.float32(math.exp(-dt / _MEMORY))
-        self._counts += np.float32(1e-12)  # fading alone ends in denormal numbers, which are slow
-        _count(bins, owners, np.array([moving, still], np.float32), self._counts)
-        shares = self._counts / (self._counts.sum(axis=1, keepdims=True) + 20) + np.float32(_RARE)
-        self.odds = np.clip(np.log(shares[0] / shares[1]), -_LIMIT, _LIMIT)
-        sums = np.zeros((2, len(moving)), np.float32)
-        _sum_odds(bins, owners, self.odds, sums)
-        return sums[0] / (sums[1] + np.float32(0.1))
+        self, bins: np.ndarray, labels: np.ndarray, weights: np.ndarray, dt: float, means: np.ndarray
+    ) -> None:
+        """Count (h, w) `bins` by the (2, K) weights of their superpixels, as moving and as still.
 
-    def odds_of(self, bgr: np.ndarray, lightness_weight: float) -> np.ndarray:
-        """float32 (N,): the log-odds of uint8 (N, 1, 3) colours."""
-        return self.odds.take(colour_bins(weighted_lab(bgr, lightness_weight), lightness_weight).ravel())
+        Fill (K,) `means` with each superpixel's mean log-odds.
+        """
+        _count(bins, labels, weights, np.float32(math.exp(-dt / _MEMORY)), self._counts, self.odds)
+        np.log(self.odds, out=self.odds)
+        _average(bins, labels, self.odds, np.zeros_like(weights), means)
 
 
 @kernel
@@ -63,14 +57,39 @@ def _chroma_bin(value: np.float32) -> np.int32:
 
 
 @kernel
-def _count(bins: np.ndarray, owners: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> None:
-    for i in range(len(bins)):
-        counts[0, np.uint32(bins[i])] += weights[0, np.uint32(owners[i])]
-        counts[1, np.uint32(bins[i])] += weights[1, np.uint32(owners[i])]
+def _count(
+    bins: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    fade: np.float32,
+    counts: np.ndarray,
+    ratios: np.ndarray,
+) -> None:
+    """Add every second pixel of every second row, fill `ratios` with each bin's two shares', and fade."""
+    for y in range(0, bins.shape[0], 2):
+        for x in range(0, bins.shape[1], 2):
+            at, k = np.uint32(bins[y, x]), np.uint32(labels[y, x])
+            counts[0, at] += weights[0, k]
+            counts[1, at] += weights[1, k]
+    moving = still = np.float32(20)
+    for i in range(len(ratios)):
+        moving, still = moving + counts[0, i], still + counts[1, i]
+    for i in range(len(ratios)):
+        ratio = (counts[0, i] / moving + np.float32(_RARE)) / (counts[1, i] / still + np.float32(_RARE))
+        ratios[i] = min(max(ratio, np.float32(1 / _LIMIT)), np.float32(_LIMIT))
+    for side in range(2):
+        for i in range(len(ratios)):  # Fading alone would end in denormal numbers, which are slow.
+            counts[side, i] = counts[side, i] * fade + np.float32(1e-12)
 
 
 @kernel
-def _sum_odds(bins: np.ndarray, owners: np.ndarray, odds: np.ndarray, sums: np.ndarray) -> None:
-    for i in range(len(bins)):
-        sums[0, np.uint32(owners[i])] += odds[np.uint32(bins[i])]
-        sums[1, np.uint32(owners[i])] += np.float32(1)
+def _average(
+    bins: np.ndarray, labels: np.ndarray, odds: np.ndarray, sums: np.ndarray, means: np.ndarray
+) -> None:
+    for y in range(0, bins.shape[0], 2):
+        for x in range(0, bins.shape[1], 2):
+            k = np.uint32(labels[y, x])
+            sums[0, k] += odds[np.uint32(bins[y, x])]
+            sums[1, k] += np.float32(1)
+    for row in range(len(means)):
+        means[row] = sums[0, row] / (sums[1, row] + np.float32(0.1))
