@@ -101,7 +101,7 @@ def read_folds(folder: Path) -> dict[str, Path]:
     path = folder / "folds.json"
     try:
         return {name: folder / file for name, file in json.loads(read_text(path)).items()}
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise SourceError(f"{path} must be a JSON object that maps clips to file names") from None
 
 

@@ -28,7 +28,7 @@ class Prepared:
         copy: bool,
         ahead: bool,
         coarse: bool = False,
-    ) -> "Prepared":
+    ) -> Prepared:
         frame = frame if isinstance(frame, DeferredFrame) else checked_frame(frame, copy=copy)
         picture = Picture.from_frame(frame, config.working_size)
         if not ahead:

@@ -61,7 +61,7 @@ class Layers:
         """float32 (h, w): `odds` as belief in 0..1."""
         return probability(self.odds)
 
-    def read_only(self) -> "Layers":
+    def read_only(self) -> Layers:
         """Views for a caller, as the next frame's stages still read these arrays."""
         views = [array.view() for array in vars(self).values()]
         for view in views:
@@ -106,7 +106,7 @@ class Result:
         """The frame's (H, W)."""
         return vars(self)["frame"].shape[:2]
 
-    def replaced(self, **changes: Any) -> "Result":
+    def replaced(self, **changes: Any) -> Result:
         """A copy with other values in some fields. Unlike `dataclasses.replace`, it does not read `frame`."""
         return Result(**{each.name: vars(self)[each.name] for each in fields(self)} | changes)
 
@@ -157,7 +157,7 @@ class Result:
         """uint8 (H, W, 3), BGR: overlay, mask, cutout, clusters, contact or another of `drawing.VIEWS`."""
         return drawing.draw(self, view)
 
-    def to_supervision(self) -> "Detections":
+    def to_supervision(self) -> Detections:
         """The objects as `supervision.Detections`, with masks and tracker ids. Needs that package."""
         from .interop.detections import to_detections
 

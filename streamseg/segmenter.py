@@ -233,7 +233,7 @@ class Segmenter:
         self._lap("masks")
         return foreground, evidence.soft_mask
 
-    def _new_masker(self, shape: tuple[int, int], motion: Motion) -> "CueMasker | EnergyMasker":
+    def _new_masker(self, shape: tuple[int, int], motion: Motion) -> CueMasker | EnergyMasker:
         if self.config.masking == "cues":
             return CueMasker(self._model, shape, at_rest=motion.at_rest)
         from .foreground.energy.masker import EnergyMasker  # SciPy and PyMaxflow are slow to import

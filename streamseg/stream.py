@@ -37,7 +37,7 @@ def segment(
     *,
     config: Config | str | os.PathLike[str] | None = None,
     **settings: Any,
-) -> "Stream":
+) -> Stream:
     """Open a source and return its results as an iterator and context manager, plain or asynchronous.
 
     `source` is a camera's number, path or name; a URL; `-` for stdin; a video file; a folder, glob or list
@@ -291,7 +291,7 @@ class Stream:
         return f"<Stream {self.name}: {self.state}, {self._count} results>"
 
 
-def _stop_if_cancelled(reference: "weakref.ref[Stream]", task: "asyncio.Task[Any]") -> None:
+def _stop_if_cancelled(reference: weakref.ref[Stream], task: asyncio.Task[Any]) -> None:
     if task.cancelled() and (stream := reference()):
         stream.stop()
 

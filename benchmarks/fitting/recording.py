@@ -35,7 +35,7 @@ class Samples(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def join(cls, parts: "list[Samples]") -> "Samples":
+    def join(cls, parts: list[Samples]) -> Samples:
         return cls(parts[0].names, *(np.concatenate(column) for column in list(zip(*parts, strict=True))[1:]))
 
 

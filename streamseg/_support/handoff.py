@@ -6,9 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import Generic, TypeVar
 
-T = TypeVar("T")
 _SLICE = 0.25
 
 
@@ -21,7 +19,7 @@ def wait_interruptibly(wait: Callable[[float], object], timeout: float | None = 
     return True
 
 
-class Handoff(Generic[T]):
+class Handoff[T]:
     """When full, the producer waits or, with `drop`, the oldest item is lost. Either side may end it."""
 
     def __init__(self, size: int, *, drop: bool = False) -> None:

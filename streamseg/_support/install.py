@@ -11,13 +11,13 @@ from ..errors import ConfigError
 
 
 def import_maxflow() -> ModuleType:
-    """PyMaxflow, which is installed by default only where it needs no compiler."""
+    """PyMaxflow, which is not installed by default, because it needs a compiler."""
     try:
         return import_module("maxflow")
     except ModuleNotFoundError:
         raise ConfigError(
             "the graph cut of the preset paper needs PyMaxflow: `pip install PyMaxflow`, "
-            "which needs a C++ compiler on this platform"
+            "which needs a C++ compiler"
         ) from None
 
 

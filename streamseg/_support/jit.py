@@ -3,11 +3,9 @@
 import functools
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Serial and without the GIL: Numba's threading layers are process-wide and abort under threads or fork.
 # NumPy's error model drops the zero-division checks that keep loops from vectorising.
@@ -15,7 +13,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, and cache on disk if any cache folder is writable.
 
     The cache misses edits to a callee in another file, so keep a kernel beside its helpers. A sliced or
@@ -23,10 +21,10 @@ def kernel(function: _Function) -> _Function:
     Arithmetic is `fastmath`: a kernel cannot test for NaN or infinity.
     """
     try:
-        return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:
         _warn_no_cache()
-        return cast(_Function, numba.njit(**_OPTIONS)(function))
+        return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
 @functools.cache

@@ -6,7 +6,7 @@ with numbers, and `abs`. An image is a C-contiguous (h, w) array, and no place i
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -15,7 +15,7 @@ from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model
 
 SIDE = 8
-Patch: TypeAlias = Any
+type Patch = Any
 """The annotation of a patch. Python code never holds one."""
 inlined: Any = register_jitable(forceinline=True, fastmath=True, error_model="numpy")
 """Marks a function that kernels call with patches, or for one."""

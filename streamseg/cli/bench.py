@@ -54,7 +54,7 @@ def bench(
     typer.echo(f"{chosen.preset}: {1 / ours.mean:.0f} frames/s on one core, {ratio:.2f}x MOG2's time")
 
 
-def _read(source: str | None, limit: int) -> list[tuple["np.ndarray", float]]:
+def _read(source: str | None, limit: int) -> list[tuple[np.ndarray, float]]:
     from ..scene import Scene
     from ..stream import segment
 

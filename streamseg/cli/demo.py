@@ -45,17 +45,17 @@ def demo(
 class _Scorer:
     """Feeds a scene to a stream, and scores the results as one of its sinks."""
 
-    def __init__(self, scene: "Scene") -> None:
+    def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._truths: dict[float, np.ndarray] = {}
         self.scores: list[float] = []
 
-    def __iter__(self) -> Iterator[tuple["np.ndarray", float]]:
+    def __iter__(self) -> Iterator[tuple[np.ndarray, float]]:
         for shot in self._scene:
             self._truths[shot.timestamp] = shot.mask
             yield shot.frame, shot.timestamp
 
-    def write(self, result: "Result") -> None:
+    def write(self, result: Result) -> None:
         from ..evaluation.measures import jaccard
 
         self.scores.append(jaccard(result.mask, self._truths.pop(result.timestamp)))
@@ -64,7 +64,7 @@ class _Scorer:
         self._truths.clear()
 
 
-def _record(scene: "Scene", config: "Config") -> None:
+def _record(scene: Scene, config: Config) -> None:
     from ..evaluation.measures import known_mean
     from ..sinks import VideoSink
     from ..stream import segment
@@ -80,7 +80,7 @@ def _record(scene: "Scene", config: "Config") -> None:
         typer.echo(f"Wrote {_VIDEO}")
 
 
-def _show(scene: "Scene", config: "Config", host: str, port: int) -> None:
+def _show(scene: Scene, config: Config, host: str, port: int) -> None:
     from ..preview import Preview
     from ..sources import SourceOptions
     from ..stream import Stream
@@ -94,7 +94,7 @@ def _show(scene: "Scene", config: "Config", host: str, port: int) -> None:
         run_stream(stream, [page.attach(stream)])
 
 
-def _live(scene: "Scene") -> Iterator[tuple["np.ndarray", float]]:
+def _live(scene: Scene) -> Iterator[tuple[np.ndarray, float]]:
     """Every frame of the scene, no sooner than a camera would give it. The stream drops and counts."""
     due = time.monotonic()
     for shot in scene:

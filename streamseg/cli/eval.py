@@ -5,7 +5,7 @@ import json
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from ..config import Config
     from ..evaluation.clips import Clip
 
-_Item = TypeVar("_Item")
 
 app = typer.Typer(help="Score a preset, or ready masks, on labelled video.", no_args_is_help=True)
 
@@ -78,13 +77,13 @@ def cdnet(
 
 def _method(
     preset: str | None, config: Path | None, settings: list[str] | None, masks: Path | None
-) -> "Config | Path":
+) -> Config | Path:
     if masks and (preset or config or settings):
         raise ConfigError("--masks scores ready masks, so it takes no --preset, --config or --set")
     return masks or build_config(preset, config, settings)
 
 
-def _with_masks(clips: list["Clip"], masks: Path | None) -> list["Clip"]:
+def _with_masks(clips: list[Clip], masks: Path | None) -> list[Clip]:
     if masks is None:
         return clips
     present = [clip for clip in clips if (masks / clip.name).is_dir()]
@@ -96,7 +95,7 @@ def _with_masks(clips: list["Clip"], masks: Path | None) -> list["Clip"]:
 
 
 def _report(
-    evaluate: Callable[["Clip"], dict[str, float]], clips: Sequence["Clip"], jobs: int, as_json: bool
+    evaluate: Callable[[Clip], dict[str, float]], clips: Sequence[Clip], jobs: int, as_json: bool
 ) -> None:
     from ..evaluation.clips import in_processes
     from ..evaluation.measures import by_category, overall
@@ -125,7 +124,7 @@ def with_nulls(figures: Mapping[str, float]) -> dict[str, float | None]:
     return {key: None if math.isnan(value) else value for key, value in figures.items()}
 
 
-def track(work: Iterable[_Item], total: int) -> Iterable[_Item]:
+def track[Item](work: Iterable[Item], total: int) -> Iterable[Item]:
     """Show the work's progress on stderr, if that is a terminal."""
     from rich import console, progress
 

@@ -18,7 +18,7 @@ SetOption = Annotated[
 ]
 
 
-def build_config(preset: str | None, config: Path | None, settings: list[str] | None) -> "Config":
+def build_config(preset: str | None, config: Path | None, settings: list[str] | None) -> Config:
     """The Config that --preset, --config and --set describe."""
     from ..config import load_config
 
@@ -41,5 +41,5 @@ def _typed(text: str) -> Any:
     """A value as a config file would hold it; a bare word or path needs no quotes."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ..config import Config
 
 
-def with_shapes(config: "Config", zones: list[str], lines: list[str]) -> "Config":
+def with_shapes(config: Config, zones: list[str], lines: list[str]) -> Config:
     """The config with the shapes of --zone and --line added to its own."""
     from ..config import load_config
 

@@ -74,7 +74,7 @@ def status_display(wanted: bool) -> Iterator[Callable[[Sequence[Summary]], None]
 
 
 class _Lines:
-    def __init__(self, progress: "Progress") -> None:
+    def __init__(self, progress: Progress) -> None:
         self._progress = progress
         self._lines: dict[int, tuple[TaskID, deque[tuple[float, int]]]] = {}
 

@@ -83,12 +83,12 @@ class Clusters:
     _bins: int = field(default=0, repr=False)
 
     @classmethod
-    def empty(cls, shape: tuple[int, int], history: int) -> "Clusters":
+    def empty(cls, shape: tuple[int, int], history: int) -> Clusters:
         """No points and no clusters."""
         points, trails = np.zeros((0, 2), np.float32), np.zeros((0, history, 2), np.float32)
         return cls(shape, points, np.zeros(0, np.int32), np.zeros(0, np.int64), trails)
 
-    def copy(self) -> "Clusters":
+    def copy(self) -> Clusters:
         """The same, with public arrays of its own."""
         return replace(
             self, **{name: getattr(self, name).copy() for name in ("points", "labels", "ids", "trails")}

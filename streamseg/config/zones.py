@@ -48,7 +48,7 @@ class ZoneSettings(Settings):
                 raise ValueError(f"a {kind}'s name is 1 to {_MOST} printable characters, not {name!r:.40}")
             try:
                 shapes |= check({name: plain(points, 2, switch=False)})
-            except (ValidationError, ValueError):
+            except ValidationError, ValueError:
                 raise ValueError(f"{kind} {name!r} needs {form}, such as {example}") from None
             if kind == "line" and len(set(shapes[name])) < 2:
                 raise ValueError(f"line {name!r} has no length")

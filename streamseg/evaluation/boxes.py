@@ -33,7 +33,7 @@ def read_boxes(path: Path, *, timed: bool = False) -> dict[int, list[Box]]:
             if not (all(map(math.isfinite, values)) and x0 < x1 and y0 < y1):
                 raise SourceError(f"{path}, line {rows.line_num}: a box is finite, with x0 < x1 and y0 < y1")
             boxes.setdefault(int(row["frame"]), []).append(Box((x0, y0, x1, y1), row.get("id", ""), *seconds))
-    except (KeyError, TypeError, ValueError, csv.Error):
+    except KeyError, TypeError, ValueError, csv.Error:
         expected = ", ".join(["frame", *columns])
         raise SourceError(f"{path}, line {rows.line_num}: expected numbers under {expected}") from None
     return boxes

@@ -95,7 +95,7 @@ def _numbers(path: Path, form: str) -> list[Fraction]:
     words = read_text(path).split()
     try:
         return [Fraction(word) for word, _ in zip(words, form.split(), strict=True)]
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         raise SourceError(f"{path} should hold {form}, as numbers") from None
 
 

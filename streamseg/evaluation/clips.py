@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,9 +15,6 @@ from PIL import Image
 
 from ..errors import SourceError
 from .boxes import Box
-
-_Item = TypeVar("_Item")
-_Score = TypeVar("_Score")
 
 
 class Truth(NamedTuple):
@@ -114,16 +111,16 @@ def choose(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
     return [name for name in names if not wanted or any(name in found for found in matches.values())]
 
 
-def in_processes(function: Callable[[_Item], _Score], items: Sequence[_Item], jobs: int) -> Iterator[_Score]:
+def in_processes[Item, Score](
+    function: Callable[[Item], Score], items: Sequence[Item], jobs: int
+) -> Iterator[Score]:
     """Map in order, here or in `jobs` new processes that each give OpenCV one thread."""
     if jobs == 1 or len(items) == 1:
         yield from map(function, items)
         return
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
     try:
-        # Not pool.map: the futures that it cancels on Ctrl-C make Python 3.11 print a traceback.
-        for future in [pool.submit(function, item) for item in items]:
-            yield future.result()
+        yield from pool.map(function, items)
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -9,9 +9,8 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[object]], *, digits:
     cells = [[_text(value, digits) for value in row] for row in (header, *rows)]
     first, *widths = (max(3, *map(len, column)) for column in zip(*cells, strict=True))
     cells.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in widths)])
-    return "\n".join(
-        f"| {' | '.join([name.ljust(first), *map(str.rjust, rest, widths)])} |" for name, *rest in cells
-    )
+    padded = ([name.ljust(first), *map(str.rjust, rest, widths, strict=True)] for name, *rest in cells)
+    return "\n".join(f"| {' | '.join(row)} |" for row in padded)
 
 
 def _text(value: object, digits: int) -> str:

@@ -27,7 +27,7 @@ class Event:
     time: datetime | None = None
     """`timestamp` in UTC; None unless the source is live."""
 
-    def dated(self, timestamp: float, time: datetime) -> "Event":
+    def dated(self, timestamp: float, time: datetime) -> Event:
         """This event with its `time`, given that of the result that reports it."""
         delay = min(max(timestamp - self.timestamp, 0), _LONGEST_DELAY)
         return replace(self, time=time - timedelta(seconds=delay))

@@ -71,8 +71,8 @@ class Perceptron:
 
 def constants(count: int, dtype: type = np.float32, **values: float) -> Cues:
     """Cues that have one value for all `count` samples."""
-    table = np.array(list(values.values())).astype(dtype).repeat(count).reshape(len(values), count)
-    return dict(zip(values, table, strict=True))
+    table: np.ndarray = np.array(list(values.values())).astype(dtype).repeat(count)
+    return dict(zip(values, table.reshape(len(values), count), strict=True))
 
 
 def tabulate(cues: Mapping[str, np.ndarray], names: Collection[str]) -> np.ndarray:
@@ -109,7 +109,7 @@ def load_model(path: Path | None = None) -> Model:
         return _parse((path or PACKAGED).read_bytes())
     except OSError as error:
         raise ConfigError(f"setting model: cannot read {path}: {error.strerror}") from None
-    except (ValueError, TypeError, LookupError):
+    except ValueError, TypeError, LookupError:
         raise ConfigError(f"setting model: {path} was not written by benchmarks/fit.py") from None
 
 

@@ -30,7 +30,7 @@ class Picture:
     input_shape: tuple[int, int]
 
     @classmethod
-    def from_frame(cls, frame: np.ndarray | DeferredFrame, working_size: int) -> "Picture":
+    def from_frame(cls, frame: np.ndarray | DeferredFrame, working_size: int) -> Picture:
         """Shrink a BGR frame to at most `working_size` squared pixels."""
         height, width = frame.shape[:2]
         scale = min(1.0, working_size / (height * width) ** 0.5)

@@ -39,7 +39,7 @@ class Guess(NamedTuple):
     """How far `across` may change. A superpixel is left out where this is 0."""
 
     @classmethod
-    def free(cls, along: np.ndarray, across: np.ndarray) -> "Guess":
+    def free(cls, along: np.ndarray, across: np.ndarray) -> Guess:
         """A guess without limits, on copies of the arrays."""
         table = np.full((5, len(along)), _UNBOUNDED, np.float32)
         table[0], table[1], table[2] = along, across, -_UNBOUNDED
@@ -56,7 +56,7 @@ class Fit(NamedTuple):
     misfit: np.ndarray
     """The mean squared difference of grey levels, plus that of a perfect fit, over the latter. At least 1."""
 
-    def take_better(self, other: "Fit", margin: float) -> None:
+    def take_better(self, other: Fit, margin: float) -> None:
         """Become `other` where its misfit is smaller: by the factor `margin`, if its step is another."""
         _take_better(self, other, margin)
 

@@ -41,7 +41,7 @@ class _Rate:
     scatter: float = 1.0
     """How much more the measurements vary than their variances say. Limbs and reflections raise it."""
 
-    def updated(self, dt: float, measured: float, variance: float) -> "_Rate":
+    def updated(self, dt: float, measured: float, variance: float) -> _Rate:
         growth = min(max(self.value * dt, -_MOST_GROWTH), _MOST_GROWTH)
         value = growth / (1 - growth) / dt
         wander = dt * (_WANDER[0] + _WANDER[1] * abs(value)) ** 2

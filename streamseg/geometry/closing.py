@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from .depth import Depth
 from .detail import sharpen
 from .egomotion import Egomotion
 
-_Values = TypeVar("_Values", float, np.ndarray)
 _KNOWN = 0.03
 """The weight of evidence from which a nearness is known."""
 _STANDS_OUT = 1.2
@@ -65,6 +63,6 @@ class Closing:
         nearness = 0.0 if self.plane is None else float(self.plane @ (x, y, 1))
         return float(self._rates(nearness, x, y)) if nearness > 0 else math.nan
 
-    def _rates(self, nearness: _Values, x: _Values, y: _Values) -> _Values:
+    def _rates[Values: (float, np.ndarray)](self, nearness: Values, x: Values, y: Values) -> Values:
         rates = nearness * (self.egomotion.forwards / self.dt)
         return rates / np.maximum(1 - self.barrel * (x * x + y * y), 0.3) if self.barrel else rates

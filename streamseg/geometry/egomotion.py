@@ -9,7 +9,6 @@ s = r / (1 + r * E[2]). The point's nearness r is the distance travelled over it
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from .._support.quantile import quantile
 from .camera import solve
 from .estimator import Motion
 
-_Values = TypeVar("_Values", float, np.ndarray)
 PARALLAX = 2.5, 7.0
 """From this `Egomotion.parallax` the camera may be travelling, and at this it surely is."""
 _SIDEWAYS = 4.0
@@ -92,7 +90,7 @@ class Egomotion:
         """Working pixels in a half long side."""
         return max(self.shape) / 2
 
-    def centred(self, x: _Values, y: _Values) -> tuple[_Values, _Values]:
+    def centred[Values: (float, np.ndarray)](self, x: Values, y: Values) -> tuple[Values, Values]:
         """Working pixels as u."""
         return (x - (self.shape[1] - 1) / 2) / self.unit, (y - (self.shape[0] - 1) / 2) / self.unit
 

@@ -49,9 +49,10 @@ class Overlays:
                 count, blobs = cv2.connectedComponents(
                     cv2.dilate((_every_second(moving) > 127).view(np.uint8), np.ones((5, 5), np.uint8))
                 )
+                blobs = blobs.astype(np.intp)
                 followed = np.bincount(blobs[y : h - y, x : w - x].ravel(), minlength=count) > 0
                 followed[0] = False
-                dense &= ~followed.take(blobs.astype(np.intp))
+                dense &= ~followed.take(blobs)
                 covered |= cv2.dilate(dense.view(np.uint8), np.ones((5, 5), np.uint8))
         if not np.count_nonzero(covered):
             return None

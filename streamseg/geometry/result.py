@@ -37,7 +37,7 @@ class Geometry:
     moving: np.ndarray | None = None
     """bool (h, w): the mask. None if it is empty."""
 
-    def with_mask(self, soft_mask: np.ndarray, *, known: bool) -> "Geometry":
+    def with_mask(self, soft_mask: np.ndarray, *, known: bool) -> Geometry:
         """What uint8 (h, w) `soft_mask` puts above 127 moves. Unless that is `known`, anything may move."""
         closing = self.closing if known or self.travelling else math.nan
         if not (moving := soft_mask > 127).any():

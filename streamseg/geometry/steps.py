@@ -37,9 +37,7 @@ class Steps(NamedTuple):
     """Working pixels by which a still thing may miss its line."""
 
     @classmethod
-    def of(
-        cls, fit: Fit, aligner: Aligner, lines: Lines, inside: np.ndarray, egomotion: Egomotion
-    ) -> "Steps":
+    def of(cls, fit: Fit, aligner: Aligner, lines: Lines, inside: np.ndarray, egomotion: Egomotion) -> Steps:
         """bool (K,) `inside` is whether a superpixel was in view, and is not ignored."""
         table = np.empty((4, len(inside)), np.float32)
         _grade(fit, aligner.sharpness, lines.lever, inside, egomotion.forwards, egomotion.noise, table)

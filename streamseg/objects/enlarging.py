@@ -10,7 +10,7 @@ from .._support.jit import kernel
 def enlarged(soft_mask: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """bool (H, W): where uint8 (h, w) `soft_mask`, stretched bilinearly, is nearer to 255 than to 0."""
     mask = np.zeros(shape, np.bool_)
-    rows, columns = map(_firsts, soft_mask.shape, shape)
+    rows, columns = map(_firsts, soft_mask.shape, shape, strict=True)
     _enlarge(soft_mask, rows, columns, mask)
     return mask
 

@@ -53,7 +53,7 @@ class Pieces:
         residuals: Residuals,
         tracks: np.ndarray,
         smallest: float,
-    ) -> "Pieces":
+    ) -> Pieces:
         """Cut `soft_mask`, but for its blobs below `smallest` pixels. `tracks` is the last frame's keys."""
         pixels, labels, areas = find_blobs(soft_mask)
         links, first = np.empty((3, len(pixels)), np.int32), np.zeros(len(superpixels), np.int32)

@@ -62,10 +62,10 @@ class Foreground:
     """By rising id."""
 
     @classmethod
-    def empty(cls, shape: tuple[int, int], working_shape: tuple[int, int]) -> "Foreground":
+    def empty(cls, shape: tuple[int, int], working_shape: tuple[int, int]) -> Foreground:
         return cls(shape, np.zeros(working_shape, np.uint8), np.zeros(working_shape, np.uint16), ())
 
-    def timed(self, seconds: Sequence[float]) -> "Foreground":
+    def timed(self, seconds: Sequence[float]) -> Foreground:
         """With a time to contact for each of `sightings`."""
         pairs = zip(self.sightings, seconds, strict=True)
         return replace(self, sightings=tuple(seen._replace(time_to_contact=time) for seen, time in pairs))

@@ -45,7 +45,7 @@ class Channel(ABC):
     def configure(self, **settings: Any) -> None: ...
 
     @abstractmethod
-    def attach(self, stream: "Stream") -> "Channel":
+    def attach(self, stream: Stream) -> Channel:
         """Take the stream whose results will be written. Returns itself, as the sink."""
 
     @abstractmethod

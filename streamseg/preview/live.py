@@ -42,7 +42,7 @@ class Live(Channel):
             raise ConfigError("the source is not open")
         self._stream.configure(**settings)
 
-    def attach(self, stream: "Stream") -> Self:
+    def attach(self, stream: Stream) -> Self:
         self._stream = stream
         return self
 

@@ -37,7 +37,7 @@ class Wish(BaseModel):
     serial: int = 0
 
     @property
-    def style(self) -> "Style":
+    def style(self) -> Style:
         """The overlay stands in for an unknown view, which a bookmark may hold."""
         return Style(self.view if self.view in VIEWS else "overlay", self.width, self.mirror)
 

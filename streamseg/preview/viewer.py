@@ -7,7 +7,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 from aiohttp import web
@@ -20,8 +20,6 @@ from .live import Live, Newest
 from .messages import ADJUSTABLE, Picture, Wish, describe_frame, describe_settings
 from .player.playback import Playback
 from .player.recording import Recording
-
-T = TypeVar("T")
 
 _PATIENCE = 0.2
 """Seconds that a request waits for a new picture before it is answered without one."""
@@ -96,7 +94,7 @@ class Viewer:
         finally:
             self._painter.thread.submit(self._turn_to, None)
 
-    async def _work(self, function: Callable[..., T], *arguments: Any) -> T:
+    async def _work[T](self, function: Callable[..., T], *arguments: Any) -> T:
         work = asyncio.get_running_loop().run_in_executor(self._painter.thread, function, *arguments)
         while not (await asyncio.wait([work], timeout=_PULSE))[0]:
             await self._line.send_str("{}")

@@ -80,7 +80,7 @@ class Batch:
     @classmethod
     def of(
         cls, plans: Sequence[Plan], *, ray: bool = False, watch: Callable[[Stream], Sink] | None = None
-    ) -> "Batch":
+    ) -> Batch:
         can_wait = [plan.can_wait for plan in plans]
         if not ray:  # Unlike os.cpu_count, OpenCV heeds affinity and a container's quota.
             return cls([plan.job(watch) for plan in plans], can_wait, cv2.getNumberOfCPUs())

@@ -40,7 +40,7 @@ def join_cluster(address: str) -> None:
         raise ConfigError(f"cannot join the Ray cluster: {' '.join(cause.split())}") from None
 
 
-def job_on_cluster(plan: Plan) -> "Job | RemoteJob":
+def job_on_cluster(plan: Plan) -> Job | RemoteJob:
     """A camera's number or name means a device of this machine, so its job stays here."""
     attached = isinstance(plan.source, Address) and plan.source.kind is Kind.CAMERA
     return plan.job() if attached else RemoteJob(plan)

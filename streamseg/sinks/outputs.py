@@ -99,15 +99,15 @@ class Outputs:
         drawn = self.video is not None and self.view in VIEWS_OF_CLUSTERS
         return drawn or self.jsonl is not None or not self.targets
 
-    def named(self, name: str) -> "Outputs":
+    def named(self, name: str) -> Outputs:
         """These outputs for one source."""
         return self._changed(self.targets, lambda path: path.replace("{name}", name))
 
-    def inside(self, folder: Path) -> "Outputs":
+    def inside(self, folder: Path) -> Outputs:
         """These outputs with relative paths counted from a folder."""
         return self._changed(self.paths, folder.joinpath)
 
-    def _changed(self, targets: dict[str, Target], change: Callable[[str], Target]) -> "Outputs":
+    def _changed(self, targets: dict[str, Target], change: Callable[[str], Target]) -> Outputs:
         paths: dict[str, Any] = {kind: change(os.fspath(target)) for kind, target in targets.items()}
         return dataclasses.replace(self, **paths)
 

@@ -69,7 +69,7 @@ class SourceOptions(Settings):
         return parse_time(time) if isinstance(time, str) else time
 
     @classmethod
-    def checked(cls, **values: Any) -> "SourceOptions":
+    def checked(cls, **values: Any) -> SourceOptions:
         """Validate the values. The message leaves them out, as FFmpeg options can hold tokens."""
         try:
             return cls(**values)

@@ -26,9 +26,7 @@ def context(options: SourceOptions) -> ssl.SSLContext:
         made = ssl.create_default_context(cafile=_roots(options))
     except OSError:
         raise SourceError(f"no certificates could be read from {_roots(options)}") from None
-    made.verify_flags &= (
-        ~ssl.VERIFY_X509_STRICT
-    )  # Python 3.13 would refuse many a private CA that FFmpeg takes.
+    made.verify_flags &= ~ssl.VERIFY_X509_STRICT  # It would refuse many a private CA that FFmpeg takes.
     if options.insecure:
         made.check_hostname, made.verify_mode = False, ssl.CERT_NONE
     return made
@@ -47,7 +45,7 @@ def certificate_fault(url: str, options: SourceOptions) -> str | None:
             checks.wrap_socket(plain, server_hostname=parts.hostname).close()
     except ssl.SSLCertVerificationError as error:
         return describe(error)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         pass
     return None
 

@@ -32,7 +32,7 @@ class Superpixels:
     """float32 (E,): pixel pairs along each shared boundary."""
 
     @classmethod
-    def from_labels(cls, labels: np.ndarray, count: int, lab: np.ndarray, bgr: np.ndarray) -> "Superpixels":
+    def from_labels(cls, labels: np.ndarray, count: int, lab: np.ndarray, bgr: np.ndarray) -> Superpixels:
         """Measure `labels`, which must use all of 0..count-1, on (3, h, w) `lab` and (h, w, 3) `bgr`."""
         size, centre, mean_lab = (np.empty((count, *columns), np.float32) for columns in ((), (2,), (3,)))
         _measure(labels, lab, np.zeros((count, 8), np.float32), size, centre, mean_lab)

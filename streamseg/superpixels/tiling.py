@@ -25,7 +25,7 @@ class Tiling:
     coarse: bool
 
     @classmethod
-    def cut(cls, picture: Picture, config: Config, *, coarse: bool = False) -> "Tiling":
+    def cut(cls, picture: Picture, config: Config, *, coarse: bool = False) -> Tiling:
         """`coarse` halves the superpixels and SLIC's rounds.
 
         That suffices under a camera at rest, where the background model draws the edges.

@@ -107,11 +107,6 @@ NUISANCES = {
 }
 
 
-LOST_ON_OPENCV_4 = pytest.mark.xfail(
-    cv2.__version__.startswith("4.10"), strict=True, reason="lost for four frames"
-)
-
-
 def disturbed(name, things):
     camera, change = NUISANCES[name]
     shots = film(things, camera, 1.6)
@@ -129,7 +124,7 @@ def test_it_is_no_object(name):
     "name",
     [
         "shake",
-        pytest.param("zoom in", marks=LOST_ON_OPENCV_4),
+        "zoom in",
         "roll",
         "exposure ramp",
         "lamp",

@@ -46,7 +46,7 @@ def first_number(address):
     try:
         with av.open(address, options={"rtsp_transport": "tcp", "analyzeduration": "1"}, timeout=5) as viewer:
             return number_of(next(viewer.decode(video=0)).to_ndarray(format="bgr24"))
-    except (av.FFmpegError, StopIteration, IndexError):
+    except av.FFmpegError, StopIteration, IndexError:
         return None
 
 

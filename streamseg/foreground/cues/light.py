@@ -43,7 +43,7 @@ class Light:
         _measure(bgr, model, usable, errors)
         whole = np.sort(errors[::2, ::2], axis=None)
         rows, drift = np.empty((len(errors), 1), _F), np.empty_like(field)
-        exposure = _explain(errors, whole, np.sort(errors), rows, drift)
+        exposure = float(_explain(errors, whole, np.sort(errors), rows, drift))
         self._field = cv2.addWeighted(field, 1, cv2.medianBlur(cv2.medianBlur(drift, 5), 5), 0.6, exposure)
         return cv2.resize(np.exp(cv2.resize(self._field, grid) + rows), model.shape[::-1])
 

@@ -61,10 +61,13 @@ class MotionCues:
         floor, rest = _FLOOR * (h * w) ** 0.5, self._follow_camera(motion, memory.dt)
 
         now, signals = np.empty((2, len(_SECONDS), count), _F)
-        colours = origin.flow_error, origin.field_error, texture, _F(percentile(origin.flow_error, 0.5) + 1)
+        colours, mismatch = (
+            (origin.flow_error, origin.field_error, texture),
+            percentile(origin.flow_error, 0.5),
+        )
+        flow = residuals.unexplained, residuals.inside, residuals.gate
         corners = residuals.corners, residuals.outliers, residuals.off_line
-        last = memory.rows("residual", 2)
-        _measure(residuals.unexplained, residuals.inside, residuals.gate, *corners, *colours, last, now)
+        _measure(*flow, *corners, *colours, _F(mismatch + 1), memory.rows("residual", 2), now)
         means, rim = memory.means("motion", now, _SECONDS), np.empty(count, _F)
         rim = rim[: _select(now, means, residuals.gate, superpixels.centre, h, w, signals, rim)]
         smooth = tiling.smooth(signals, residuals.trust)

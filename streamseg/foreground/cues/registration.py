@@ -69,7 +69,7 @@ class Registration:
         _project((cv2.invert(self.matrix)[1] if inverse else self.matrix).astype(np.float32), *there, places)
         return places
 
-    def from_model(self, other: "Registration") -> np.ndarray:
+    def from_model(self, other: Registration) -> np.ndarray:
         """The 3x3 map to this model's pixels from those of another, which lies on the picture."""
         return self.matrix @ other._enlarge
 

@@ -29,7 +29,7 @@ class Links:
     """Superpixels in the current frame."""
 
     @classmethod
-    def follow(cls, labels: np.ndarray, previous: np.ndarray, flow: np.ndarray) -> "Links":
+    def follow(cls, labels: np.ndarray, previous: np.ndarray, flow: np.ndarray) -> Links:
         """Follow (h, w, 2) `flow` from `labels` back to `previous`, dropping pixels that leave the frame."""
         runs = np.empty((3, labels.size), np.int32)
         found = _list_runs(labels, previous, np.ascontiguousarray(flow, np.float32), runs)

@@ -67,7 +67,7 @@ class Analysis:
     def advancing(self) -> bool:
         return not self._closed and time.monotonic() - self._written_at < _STALL
 
-    def attach(self, stream: "Stream") -> None:
+    def attach(self, stream: Stream) -> None:
         self._stream = weakref.ref(stream)
 
     def write(self, result: Result) -> None:
