@@ -32,7 +32,7 @@ _WARM_UP = (0.1, 0.15, 0.3)
 """Shares of the takes in the first rounds, whose only use is a model good enough to record with."""
 _FILMED = {"fixed": 3.0, "moving": 2.0, "davis": 1.5}
 """Takes of each clip in a round, where that is not one."""
-_STAGED = {"frozen": (1 / 4, 0.6), "solid": (1 / 7, 0.5), "crowded": (1 / 10, 0.5), "generated": (1 / 4, 0.7)}
+_STAGED = {"frozen": (1 / 4, 0.6), "crowded": (1 / 10, 0.5), "generated": (1 / 4, 0.7)}
 """The other kinds of take: how many there are for each clip, and the weight of one."""
 _TEACHERS = 3
 _SHRUNKEN = 0.22
@@ -59,9 +59,7 @@ def run_take(take: Take) -> Recorded:
     sources = () if take.kind == "generated" else (take.clip, take.donors)
     logging.disable(logging.WARNING)  # A take of every 30th frame looks like a mistake in its timestamps.
     with threadpool_limits(1):
-        samples = record(getattr(takes, take.kind)(rng, *sources), config, weight, rng)
-    # Superpixels that learn to pass over near, still things miss real ones too. A whole object shows more.
-    return {stage: each for stage, each in samples.items() if stage == "object" or take.kind != "solid"}
+        return record(getattr(takes, take.kind)(rng, *sources), config, weight, rng)
 
 
 def write_model(job: tuple[list[Recorded], Path, int]) -> None:
@@ -135,7 +133,7 @@ def main() -> None:
         "--out", type=Path, required=True, help="a folder for the folds' models and 7 GB of frames"
     )
     parser.add_argument("--model", type=Path, default=PACKAGED, help="where the final model goes")
-    parser.add_argument("--rounds", type=int, default=8, help="rounds after the three short first ones")
+    parser.add_argument("--rounds", type=int, default=6, help="rounds after the three short first ones")
     parser.add_argument("--worth", action="store_true", help="also print what each group of cues is worth")
     parser.add_argument("--jobs", type=int, default=2)
     try:

@@ -167,9 +167,9 @@ def _lit(frame: np.ndarray, gains: np.ndarray) -> np.ndarray:
 
 CHANCES = {
     dim: (0.15, 0.15),
-    cloud: (0.12, 0.02),
-    pool: (0.13, 0.02),
-    bands: (0.06, 0.03),
+    cloud: (0.14, 0.02),
+    pool: (0.17, 0.02),
+    bands: (0.08, 0.03),
     caption: (0.06, 0.08),
     watermark: (0.0, 0.05),
     rain: (0.08, 0.02),

@@ -34,6 +34,9 @@ class Samples(NamedTuple):
     """(N,) in 0..1: the share that moves."""
     weights: np.ndarray
 
+    def cue(self, name: str) -> np.ndarray:
+        return self.cues[:, self.names.index(name)].astype(np.float32)
+
     @classmethod
     def join(cls, parts: list[Samples]) -> Samples:
         return cls(parts[0].names, *(np.concatenate(column) for column in list(zip(*parts, strict=True))[1:]))

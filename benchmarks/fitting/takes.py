@@ -12,13 +12,14 @@ from streamseg.scene.camera import FOCAL, HORIZON, WALL_DEPTH
 from . import effects
 from .cutouts import Cutout
 from .footage import Footage
-from .relief import Relief
 
 Shot = tuple[np.ndarray, np.ndarray, float]
 """A frame, its labels as in Footage, and its time."""
 _FRAMES = {True: 110, False: 40}
 """The length of a take from a fixed camera, whose background model must mature, and from a moving one."""
-_SOLID_FRAMES, _CROWD_FRAMES = 25, 40
+_LONG = {"fixed": 0.7, "still": 0.35}
+"""The share of a set's takes that have the greater length. A false region may take that long to grow."""
+_CROWD_FRAMES = 40
 _SHAPES = ("ball", "box", "bus", "balloon", "person")
 _TEXTURES = (None, None, "astronaut", "suit", "cat", "coffee", "rocket", "tissue", "brick", "gravel")
 
@@ -37,7 +38,7 @@ def filmed(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
         :: np.sign(stride)
     ]
     scored = np.flatnonzero(labelled[indices])
-    length = _FRAMES[fixed and rng.random() < 0.7]
+    length = _FRAMES[rng.random() < _LONG.get(group, 0) * (not panned)]
     first = int(rng.integers(max(scored[0] - length // 3, 0), max(scored[-1] - length, scored[0] - 5, 0) + 1))
     indices = indices[first : scored[-1] + 1][:length]
     h, w = shape = frames.shape[1:3]
@@ -76,23 +77,6 @@ def frozen(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
             yield noise(frame, 0), label, count / fps
 
     return _retouched(rng, shots(), shape, fixed=True, slow=fps < 5)
-
-
-def solid(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]) -> Iterator[Shot]:
-    """One picture of a clip as a scene with depth, in which the `donors`' subjects stand or move."""
-    picture = np.array(footage.frames[rng.integers(len(footage.frames))])
-    shape = picture.shape[:2]
-    relief, noise = Relief(rng, picture, donors), effects.noise(rng, shape)
-    cutouts = _cutouts(rng, donors, shape, rng.random() < 0.6, fixed=False, steps=1)
-
-    def shots() -> Iterator[Shot]:
-        for count in range(_SOLID_FRAMES):
-            frame, label = relief.view(count - _SOLID_FRAMES / 2), _nothing_moves(shape)
-            for cutout in cutouts:
-                frame, label = cutout.paste(frame, label)
-            yield noise(frame, 0), label, count / 25
-
-    return _retouched(rng, shots(), shape, fixed=False)
 
 
 def crowded(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]) -> Iterator[Shot]:

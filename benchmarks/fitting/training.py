@@ -6,45 +6,35 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from streamseg.foreground.evidence import LEVELS_PER_ODDS, probability
+from streamseg.foreground.evidence import probability
 from streamseg.foreground.perceptron import Model, Perceptron
 
 from .recording import Samples
 
-_HIDDEN = {"motion": (24, 10), "context": (16, 8), "pixel": (14, 6), "object": (12,), "confidence": (4,)}
+_HIDDEN = {"motion": (24, 10), "context": (20, 8), "pixel": (14, 6), "object": (12,), "confidence": (4,)}
 _STEPS = {"motion": 5000, "context": 3000, "pixel": 3000, "object": 2000, "confidence": 1000}
 _BATCH, _RATE = 768, 0.01
-_DECAY = {"motion": 0.15, "context": 0.6, "pixel": 0.5, "object": 0.8, "confidence": 1.0}
+_DECAY = {"motion": 0.15, "context": 0.4, "pixel": 0.5, "object": 0.8, "confidence": 2.0}
 """Weight decay. It spares the plain sum, so it draws a perceptron towards logistic regression."""
-_NOISE = {"motion": 0.4, "context": 0.4, "pixel": 0.22, "object": 0.3, "confidence": 0.3}
+_NOISE = {"motion": 0.4, "context": 0.4, "pixel": 0.22, "object": 0.6, "confidence": 0.5}
 """Standard deviations of the cues by which they are jittered, so that no clip can be told by its values."""
 _TAUGHT = 0.3
-_RECALL = {
-    "motion": (1.5, 2.2),
-    "context": (1.35, 1.8),
-    "pixel": (1.35, 1.7),
-    "object": (1.3, 1.7),
-}
-"""What moves counts this much more, under a moving camera and at rest. J and F are best at a threshold below
-a half, and real footage has fewer of the nuisances than the takes of fixed cameras do."""
-_DRIVING = 0.8
-"""And this share more while driving, where a miss costs more than it does in a video."""
+_KINDS = {"motion": "superpixel", "context": "superpixel", "confidence": "object"}
+_KINDS |= {"pixel": "pixel", "object": "object"}
+"""The samples that each perceptron is fitted to."""
+_EAGERNESS, _EMPTY = 1.1, 0.8
+_LEAST_RECALL, _MOST_RECALL = (0.3, 0.6), 0.78
+"""See `_costs`. At rest, where a false region can shield itself from the background model, the second."""
+_DRIVING = 0.6
+"""While driving, a missed superpixel costs this share more than it does in a video."""
+_MISSED_OBJECT = 0.85, 1.3
+"""The cost of rejecting a true region over that of accepting a false one: moving, and at rest."""
 _AGAIN = (
-    *(
-        "relative_speed",
-        "motion_barrier",
-        "motion_barrier_now",
-        "gate",
-        "own_gate",
-        "border",
-        "colour_barrier",
-    ),
-    *("rest", "driving", "ground", "interval", "change", "hue_change", "darker", "difference", "strong"),
-    *("known", "restless"),
+    *("relative_speed", "motion_barrier", "motion_barrier_now", "gate", "own_gate", "border"),
+    *("colour_barrier", "rest", "driving", "ground", "interval", "change", "hue_change", "shade"),
+    *("pattern", "difference", "strong", "known", "restless"),
 )
 """The first perceptron's cues that the second reads too."""
-_FOR_OBJECTS = ("parallax", "translation")
-"""Cues of the whole picture. Superpixels would tell the clips apart by them."""
 
 
 def seed_model() -> Model:
@@ -69,8 +59,7 @@ def fit_model(takes: Sequence[Mapping[str, Samples]], teachers: int = 1) -> Mode
     """
     stages = []
     for stage in Model._fields:
-        kind = {"motion": "superpixel", "context": "superpixel", "confidence": "object"}.get(stage, stage)
-        samples = Samples.join([reweighed(take[kind], stage) for take in takes if kind in take])
+        samples = Samples.join([reweighed(take, stage) for take in takes if _KINDS[stage] in take])
         inputs, steps = inputs_of(stage, samples.names), _STEPS[stage]
         fitted = [fit(samples, inputs, stage, steps, seed) for seed in range(teachers)]
         if teachers > 1:
@@ -81,32 +70,40 @@ def fit_model(takes: Sequence[Mapping[str, Samples]], teachers: int = 1) -> Mode
     return Model(*stages)
 
 
-def reweighed(take: Samples, stage: str) -> Samples:
-    """A take's samples with the weights that this perceptron is fitted by."""
-
-    def cue(name: str) -> np.ndarray:
-        return take.cues[:, take.names.index(name)].astype(np.float32)
-
+def reweighed(take: Mapping[str, Samples], stage: str) -> Samples:
+    """A take's samples with the truth and the weights that this perceptron is fitted by."""
+    samples = take[_KINDS[stage]]
     if stage == "confidence":  # Each reported object counts alike, whatever its size.
-        weights = (cue("object") > -1) / np.float32(len(take.truth) + 30)
-        return take._replace(truth=(take.truth > 0.8).astype(np.float32), weights=weights)
-    rest = cue("rest") / (255 if stage == "pixel" else 1)
-    recall = np.interp(rest, (0, 1), _RECALL[stage]) * (
-        1 + _DRIVING * cue("driving") if stage == "context" else 1
-    )
-    weights = take.weights * (1 + (recall - 1) * take.truth)
-    if (
-        stage != "object"
-    ):  # A clip's J cannot fall below 0, so a hopeless take should not count for many others.
-        odds = (cue("near_context") - 128) / LEVELS_PER_ODDS if stage == "pixel" else cue(stage)
-        weights /= 1 + 0.5 * take.weights @ (np.logaddexp(0, odds) - take.truth * odds)
-    return take._replace(weights=weights.astype(np.float32))
+        weights = (samples.cue("object") > -1) / np.float32(len(samples.truth) + 30)
+        return samples._replace(truth=(samples.truth > 0.8).astype(np.float32), weights=weights)
+    if stage == "object":
+        miss, alarm = np.interp(samples.cue("rest"), (0, 1), _MISSED_OBJECT), 1.0
+    else:
+        miss, alarm = _costs(take.get("superpixel"))
+        miss *= 1 + _DRIVING * samples.cue("driving") if stage == "context" else 1
+    costs = (alarm + (miss - alarm) * samples.truth).astype(np.float32)
+    truth = (miss * samples.truth / costs).astype(np.float32)
+    return samples._replace(truth=truth, weights=samples.weights * costs)
+
+
+def _costs(superpixels: Samples | None) -> tuple[float, float]:
+    """Those of a missed and of a false pixel: 2 - R and R, for the take's recall R, within limits.
+
+    The gradient of the F measure has this form, with F for R. So a take in which little is found asks for
+    more. With F itself, so would a take that is flooded by false pixels. A miss counts _EAGERNESS times
+    more, as real footage has fewer nuisances than the takes. Where nothing moves, a false pixel costs _EMPTY.
+    """
+    if superpixels is None or not (true := superpixels.weights * superpixels.truth).any():
+        return 1.0, _EMPTY
+    least = np.interp(superpixels.cue("rest").mean(), (0, 1), _LEAST_RECALL)
+    recall = float(np.clip(true @ (superpixels.cue("context") > 0) / true.sum(), least, _MOST_RECALL))
+    return _EAGERNESS * (2 - recall), recall
 
 
 def inputs_of(stage: str, names: Sequence[str]) -> Sequence[str]:
     """The cues that a perceptron reads, of those recorded. A superpixel's are in the order of measurement."""
     if stage == "motion":
-        return [name for name in names[: names.index("motion")] if name not in _FOR_OBJECTS]
+        return names[: names.index("motion")]
     if stage == "context":
         return (*_AGAIN, *names[names.index("motion") : names.index("context")])
     return [name for name in names if name != stage]

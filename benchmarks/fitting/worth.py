@@ -7,18 +7,17 @@ import numpy as np
 from streamseg.foreground.perceptron import Perceptron
 
 from .recording import Samples
-from .training import fit, inputs_of
+from .training import fit, inputs_of, reweighed
 
 _GROUPS = {
     "motion": {
         "speed": ("speed", "drift", "straightness", "jerk", "followed"),
         "motion barrier": ("barrier", "barrier_now"),
         "photometric gain": ("gate", "flow_gain", "inconstancy", "disturbance"),
-        "corners": ("outliers", "off_line", "rigid", "corners", "ground_slide"),
         "colour barrier": ("colour_barrier",),
-        "change": ("change", "novelty", "brighter", "darker", "contrast", "edge_gain", "strong"),
-        "hue and texture change": ("hue_change", "texture_change"),
-        "restless": ("restless", "difference"),
+        "change": ("change", "novelty", "shade", "contrast", "edge_gain", "strong"),
+        "light": ("hue_change", "texture_change", "pattern"),
+        "restless": ("restless", "difference", "standing", "known"),
         "rigidity": ("across", "behind", "nearer", "floating", "surrounded", "sunken", "ground", "height"),
     },
     "context": {
@@ -26,7 +25,6 @@ _GROUPS = {
         "place": ("close", "around", "peak", "relative_seed"),
         "last frame": ("before",),
         "colour histogram": ("colour",),
-        "votes by look": ("look",),
         "votes by motion": ("fate",),
     },
 }
@@ -36,7 +34,7 @@ _STEPS = 1500
 
 def worth(takes: Sequence[tuple[int, Mapping[str, Samples]]]) -> Iterator[tuple[str, str, str]]:
     """The stage, the group and the rise in loss. Each take has its clip's fold."""
-    parts = [(fold, take["superpixel"]) for fold, take in takes if "superpixel" in take]
+    parts = [(fold, reweighed(take, "motion")) for fold, take in takes if "superpixel" in take]
     splits = [
         [Samples.join([part for fold, part in parts if (fold == held) == test]) for test in (False, True)]
         for held in sorted({fold for fold, _ in parts})

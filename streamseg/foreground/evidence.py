@@ -25,8 +25,8 @@ class Evidence:
     """(K,) for each superpixel."""
     outline: np.ndarray | None = None
     """float32 (2, K): the sum of `edge_gain` along the mask's outline in each, and that outline's length."""
-    pixels: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
-    """int32 (N,): the flat indices of the pixels that were decided singly."""
+    pixels: np.ndarray = field(default_factory=lambda: np.zeros(0, np.intp))
+    """int (N,): the flat indices of the pixels that were decided singly."""
     pixel_cues: Cues = field(default_factory=dict)
     """(N,) for each of those."""
 

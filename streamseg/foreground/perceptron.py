@@ -69,9 +69,9 @@ class Perceptron:
         return weights, spans
 
 
-def constants(count: int, dtype: type = np.float32, **values: float) -> Cues:
+def constants(count: int, **values: float) -> Cues:
     """Cues that have one value for all `count` samples."""
-    table: np.ndarray = np.array(list(values.values())).astype(dtype).repeat(count)
+    table = np.array(list(values.values()), np.float32).repeat(count)
     return dict(zip(values, table.reshape(len(values), count), strict=True))
 
 

@@ -34,10 +34,6 @@ class Residuals:
     """
     corners: np.ndarray
     """(K,): the weight of the corners matched here."""
-    outliers: np.ndarray
-    """(K,): the same, times how far they are from any step that a still thing could have made."""
-    off_line: np.ndarray
-    """(K,): the same for their distance from their epipolar lines alone."""
     trust: np.ndarray
     """float32 (K,): how far the flow can be relied on."""
     inside: np.ndarray
@@ -54,7 +50,6 @@ def measure(
     superpixels: Superpixels, picture: Picture, step: np.ndarray, motion: Motion, rigidity: Cues
 ) -> Residuals:
     """Warp the previous frame by the flow and by the camera's field, and compare both with this one."""
-    count = len(superpixels)
     field = motion.camera.at(superpixels.centre).astype(np.float32)
     residual = step - field
     if motion.parallax.travel:
@@ -70,31 +65,16 @@ def measure(
         )
     gain = origin.field_error - origin.flow_error
     gate = (0.5 + 0.5 * np.tanh((gain - _GATE_MARGIN) / _GATE_SOFTNESS)) * inside
-
-    matches, parallax = motion.matches, motion.parallax
-    still = parallax.nearest_still(matches.points, matches.steps)
-    allowed = 3 * parallax.noise + 0.03 * length(matches.steps) + 0.05
-    errors = np.array([length(matches.steps - still), parallax.across(matches.points, matches.steps)])
-    outliers = matches.quality * np.clip(errors / allowed - 0.5, 0, 3)
-    if motion.watched is not None:
-        outliers *= matches.read(motion.watched)
-    homes = matches.read(superpixels.labels)
+    matches = motion.matches
     return Residuals(
         step,
         residual,
         step - field,
         gate,
-        np.bincount(homes, matches.quality, count).astype(np.float32),
-        np.bincount(homes, outliers[0], count).astype(np.float32),
-        np.bincount(homes, outliers[1], count).astype(np.float32),
+        np.bincount(matches.read(superpixels.labels), matches.quality, len(superpixels)).astype(np.float32),
         (inside + 0.05) / (origin.flow_error + 10),
         inside,
         origin,
         np.where((origin.flow_error < origin.field_error)[:, None], step, field),
         rigidity,
     )
-
-
-def length(vectors: np.ndarray) -> np.ndarray:
-    """The lengths of (N, 2) vectors."""
-    return np.sqrt(vectors[:, 0] ** 2 + vectors[:, 1] ** 2)

@@ -17,7 +17,7 @@ from .._support.quantile import quantile
 from .camera import solve
 from .estimator import Motion
 
-PARALLAX = 2.5, 7.0
+_PARALLAX = 2.5, 7.0
 """From this `Egomotion.parallax` the camera may be travelling, and at this it surely is."""
 _SIDEWAYS = 4.0
 """Sideways travel counts only from this. Below it, a hand's sway tells nothing of depth."""
@@ -73,7 +73,7 @@ class Egomotion:
     def travel(self) -> float:
         """0..1: how surely the camera changes its place."""
         sways = self.parallax < _SIDEWAYS and abs(self.forwards) <= _AHEAD[0]
-        return 0.0 if sways else _ramp(self.parallax, PARALLAX)
+        return 0.0 if sways else _ramp(self.parallax, _PARALLAX)
 
     @cached_property
     def driving(self) -> float:
@@ -139,7 +139,7 @@ class EgomotionFilter:
         turn = fit([[*turn, *course, lens, *_TURN]], travel=False)[0][:3]
         unexplained, fresh = median_error(), _COURSES[self._frames % len(_COURSES)]
         best = [*turn, *course, lens]
-        if unexplained > PARALLAX[0] * motion.parallax.noise:
+        if unexplained > _PARALLAX[0] * motion.parallax.noise:
             uncalibrated = (motion.parallax.epipole / math.hypot(*motion.parallax.epipole)).tolist()
             attempts = [[*turn, *start, lens, *_WIDE] for start in (course, uncalibrated, fresh)]
             # Traffic may hold the camera's field. The median step is a start that does not depend on that.

@@ -52,10 +52,6 @@ class Parallax:
             slide = np.clip(along, -_NEAREST * self.spread, _NEAREST * self.spread) - along
         return steps + slide[:, None] * direction + across[:, None] * direction[:, ::-1] * (1, -1)
 
-    def across(self, points: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        """(N,): each step's distance from its epipolar line."""
-        return np.abs(self._split(terms(points, self.camera.shape), steps)[1])
-
     def _split(self, basis: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """How far each step slides along its line and strays across it, and the line's direction."""
         along, across, direction = np.empty(len(steps)), np.empty(len(steps)), np.empty((len(steps), 2))

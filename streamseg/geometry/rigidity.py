@@ -3,18 +3,16 @@
 Each is (K,) and dimensionless. The limits on still things follow Klappstein, Stein and Franke (IV 2006).
 """
 
-import math
-
 import numpy as np
 
 from .._support.jit import kernel
-from .egomotion import PARALLAX, Egomotion
+from .egomotion import Egomotion
 from .estimator import Motion
 from .ground import Ground
 from .lines import Lines, split_steps
 from .steps import Steps
 
-CUES: tuple[str, ...] = ("across", "behind", "nearer", "misfit", "driving", "travel")
+CUES: tuple[str, ...] = ("across", "behind", "nearer", "misfit", "driving")
 CUES += ("ground", "height", "floating", "surrounded", "sunken")
 _RIGID = 0.67
 """The uncalibrated fit's lines are used where it errs by less than this share of the egomotion's error."""
@@ -35,19 +33,18 @@ def line_cues(
 ) -> dict[str, np.ndarray]:
     """float32 (K,) for each of CUES. Those that need a ground, or do not apply, are zero.
 
-    `misfit` (0..4) is the logarithm of the best fit's. `driving` (0..1) and `travel` (0..3, the logarithm of
-    the parallax over the least that counts) are the same everywhere.
+    `misfit` (0..4) is the logarithm of the best fit's. `driving` (0..1) is the same everywhere.
     """
     driving = egomotion.driving
     # A rolling shutter bends the lines. The uncalibrated fit follows that, and this one does not.
     rigid = min((motion.parallax.noise + 0.02) / egomotion.noise, 1.0)
-    table, off_line = np.zeros((7, len(step)), np.float32), steps.across
+    table, off_line = np.zeros((6, len(step)), np.float32), steps.across
     if driving < 0.5 or rigid < _RIGID:
         still = motion.parallax.nearest_still(centres, step.astype(np.float64)).astype(np.float32)
         off_line = off_line - split_steps(egomotion, centres, still).across
     _across(off_line, steps.slack, steps.quality_across, table[0])
     if driving:
-        least = table[6] if ground is None else ground.along
+        least = table[5] if ground is None else ground.along
         _behind(steps.along, steps.quality, least, egomotion.noise, driving, table[1])
     if driving < 1:
         field = split_steps(egomotion, centres, motion.camera.at(centres).astype(np.float32)).along
@@ -62,8 +59,8 @@ def line_cues(
             table[2],
         )
     np.minimum(np.log(steps.misfit), 4, out=table[3])
-    table[4], table[5] = driving, math.log(min(egomotion.parallax, 50) / PARALLAX[0])
-    return dict.fromkeys(CUES, table[6]) | dict(zip(CUES, table, strict=False))
+    table[4] = driving
+    return dict.fromkeys(CUES, table[5]) | dict(zip(CUES, table, strict=False))
 
 
 def height(nearness: np.ndarray, ground: Ground) -> np.ndarray:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from .._support.jit import kernel
-from .._support.lanes import LANES, add_lanes
+from .._support.lanes import LANES, add_lanes, add_values
 from ..superpixels.graph import Superpixels
 
 _MISMATCH = 40.0
@@ -45,19 +45,13 @@ def warp(
     superpixels: Superpixels, bgr: np.ndarray, previous: np.ndarray, flow: np.ndarray, field: np.ndarray
 ) -> Warp:
     """Move each pixel by the (h, w, 2) `flow`, and by its superpixel's step in float32 (K, 2) `field`."""
-    owners = superpixels.labels[::2, ::2].copy()
-    rows, columns = owners.shape
-    places = np.empty((2, 2 * rows, columns), np.float32)
-    _aim(owners, flow, field, places)
-    seen = cv2.remap(previous, places[0], places[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    errors = cv2.absdiff(seen, np.concatenate([_every_second(bgr)] * 2))
-    sums = np.zeros((len(superpixels), 5), np.float32)
-    means = np.empty((3, len(superpixels)), np.float32)
-    owners = owners.reshape(-1)
-    targets, weights = np.empty(len(owners), np.int32), np.empty(len(owners), np.float32)
-    h, w, _ = bgr.shape
-    _choose(owners, places.reshape(2, 2, -1), errors.reshape(2, -1), h, w, sums, means, targets, weights)
-    return Warp(means[0], means[1], means[2], owners, targets, weights)
+    owners, count = superpixels.labels[::2, ::2].ravel(), len(superpixels)
+    sums, means = np.zeros((count, 8), np.float32), np.empty((3, count), np.float32)
+    targets, errors = np.empty((2, len(owners)), np.int32), np.empty((2, len(owners)), np.float32)
+    packed = np.empty(superpixels.labels.size, np.uint64)
+    _compare(owners, bgr, previous.reshape(-1), flow, field, packed, targets, errors, sums)
+    _choose(owners, sums, means, targets, errors)
+    return Warp(means[0], means[1], means[2], owners, targets[0], errors[0])
 
 
 def pull(
@@ -77,65 +71,67 @@ def pull(
     )
 
 
-def _every_second(image: np.ndarray) -> np.ndarray:
-    """`image[::2, ::2]`, which NumPy would copy a byte at a time."""
-    h, w, _ = image.shape
-    even = cv2.copyMakeBorder(image, 0, h % 2, 0, w % 2, cv2.BORDER_REPLICATE)
-    return cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_NEAREST)
-
-
 @kernel
-def _aim(owners: np.ndarray, flow: np.ndarray, field: np.ndarray, places: np.ndarray) -> None:
-    """Fill a map of x and one of y, each with the flow's rows above the field's."""
-    rows, columns = owners.shape
-    for y in range(rows):
-        for x in range(columns):
-            k, at_x, at_y = np.uint32(owners[y, x]), np.float32(2 * x), np.float32(2 * y)
-            places[0, y, x], places[1, y, x] = at_x + flow[2 * y, 2 * x, 0], at_y + flow[2 * y, 2 * x, 1]
-            places[0, rows + y, x], places[1, rows + y, x] = at_x + field[k, 0], at_y + field[k, 1]
+def _compare(
+    owners: np.ndarray,
+    bgr: np.ndarray,
+    previous: np.ndarray,
+    flow: np.ndarray,
+    field: np.ndarray,
+    packed: np.ndarray,
+    targets: np.ndarray,
+    errors: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Fill in where each pixel lands by each way, or -1, and its error. Sum errors and counts by superpixel.
+
+    A colour is `packed` into 21 bits a channel, so that one product interpolates all three.
+    """
+    f, u = np.float32, np.uint64
+    (h, w, _), columns = bgr.shape, (bgr.shape[1] + 1) // 2
+    for i in range(len(packed)):
+        packed[i] = u(previous[3 * i]) | u(previous[3 * i + 1]) << u(21) | u(previous[3 * i + 2]) << u(42)
+    for y in range(0, h, 2):
+        for x in range(0, w, 2):
+            n = u(y // 2 * columns + x // 2)
+            k = u(owners[n])
+            for way in range(2):
+                at_x = f(x) + (field[k, 0] if way else flow[y, x, 0])
+                at_y = f(y) + (field[k, 1] if way else flow[y, x, 1])
+                targets[way, n], errors[way, n] = -1, 0
+                if f(-0.5) < at_x < f(w - 1) and f(-0.5) < at_y < f(h - 1):
+                    across, down = np.int64(max(at_x, f(0)) * f(64)), np.int64(max(at_y, f(0)) * f(64))
+                    first, right, lower = u((down >> 6) * w + (across >> 6)), u(across & 63), u(down & 63)
+                    above = packed[first] * (u(64) - right) + packed[first + u(1)] * right
+                    below = packed[first + u(w)] * (u(64) - right) + packed[first + u(w + 1)] * right
+                    seen, error = above * (u(64) - lower) + below * lower, 0
+                    for c in range(3):
+                        error += abs(
+                            np.int64(seen >> u(21 * c) & u(0x1FFFFF)) - 4096 * np.int64(bgr[y, x, c])
+                        )
+                    targets[way, n] = (down + 32 >> 6) * w + (across + 32 >> 6)
+                    errors[way, n] = f(error) * f(1 / 4096)
+            add_values(sums, 8 * k, errors[0, n], errors[1, n], targets[0, n] >= 0, targets[1, n] >= 0)
+            sums[k, 4] += f(1)
 
 
 @kernel
 def _choose(
-    owners: np.ndarray,
-    places: np.ndarray,
-    errors: np.ndarray,
-    h: int,
-    w: int,
-    sums: np.ndarray,
-    means: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
+    owners: np.ndarray, sums: np.ndarray, means: np.ndarray, targets: np.ndarray, errors: np.ndarray
 ) -> None:
-    """Score both ways on each superpixel, then follow the better. `sums` holds errors, counts and a total."""
-    totals, inside = np.empty((2, len(owners)), np.float32), np.empty((2, len(owners)), np.float32)
-    half, right, bottom = np.float32(0.5), np.float32(w - 1), np.float32(h - 1)
-    for way in range(2):
-        xs, ys, error = places[0, way], places[1, way], errors[way]
-        for i in range(len(owners)):
-            within = np.float32((xs[i] > -half) & (ys[i] > -half) & (xs[i] < right) & (ys[i] < bottom))
-            inside[way, i] = within
-            totals[way, i] = within * np.float32(np.int32(error[3 * i] + error[3 * i + 1] + error[3 * i + 2]))
-    for i in range(len(owners)):
-        k = np.uint32(owners[i])
-        for way in range(2):
-            sums[k, way] += totals[way, i]
-            sums[k, 2 + way] += inside[way, i]
-        sums[k, 4] += np.float32(1)
+    """Score both ways on each superpixel. The first rows become the better way's targets and weights."""
+    slight, scale = np.float32(1e-3), np.float32(_MISMATCH**2)
     for row in range(len(sums)):
         for way in range(2):
-            means[way, row] = sums[row, way] / (sums[row, 2 + way] + np.float32(1e-3))
-        means[2, row] = (min(sums[row, 2], sums[row, 3]) + np.float32(1e-3)) / (
-            sums[row, 4] + np.float32(1e-3)
-        )
+            means[way, row] = sums[row, way] / (sums[row, 2 + way] + slight)
+        means[2, row] = (min(sums[row, 2], sums[row, 3]) + slight) / (sums[row, 4] + slight)
     for i in range(len(owners)):
         k = np.uint32(owners[i])
         better = np.uint32(means[0, k] >= means[1, k])
-        within, scale = inside[better, i], np.float32(_MISMATCH**2)
-        x, y = places[0, better, i] * within + half, places[1, better, i] * within + half
-        targets[i], weights[i] = (
-            np.int32(y) * w + np.int32(x),
-            within * scale / (scale + totals[better, i] ** 2),
+        target, error = targets[better, i], errors[better, i]
+        targets[0, i], errors[0, i] = (
+            max(target, 0),
+            np.float32(target >= 0) * scale / (scale + error * error),
         )
 
 

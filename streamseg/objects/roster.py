@@ -1,7 +1,6 @@
 """The living tracks, and how each frame's blobs continue, start, merge and split them."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -114,9 +113,9 @@ class Roster:
         regions[self._part(track, kept, left, dt)] = left
 
     def _part(self, track: Track, kept: Region, left: Region, dt: float) -> Track:
-        """The track of what has `left`: an object that was hidden, or a twin with the evidence but no id."""
+        """The track of what has `left`: an object that was hidden, or a new one."""
         track.divided, track.joined, track.parted = 0.0, 0.0, True
-        twin = replace(track, id=0, region=left, strays=[], arrived=False, clear=0.0, travel=0j)
+        twin = track.twin(left)
         for each, region in ((track, kept), (twin, left)):
             each.size = each.size_alone = region.area
             each.scene_velocity = each.cruise = each.drift = region.scene_velocity

@@ -1,7 +1,7 @@
 """One region followed through time, which becomes an object once its evidence holds up."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -79,6 +79,8 @@ class Track:
     """Running means of its region's cues."""
     odds: float = 0.0
     """Log-odds that it is a moving thing."""
+    proof: float = 0.0
+    """Those log-odds above the bar, summed over the frames since that sum was last 0."""
     confidence: float = 1.0
     """The probability that most of its pixels are on one."""
     crowded: bool = False
@@ -94,6 +96,12 @@ class Track:
     @property
     def radius(self) -> float:
         return math.sqrt(self.size / math.pi)
+
+    def twin(self, region: Region) -> Track:
+        """The track of a part that has left. It may be a mere shadow, so it is judged by its own cues."""
+        twin = replace(self, id=0, region=region, strays=[], clear=0.0, travel=0j, _weight=0.0)
+        twin.accepted = twin.arrived = False
+        return twin
 
     def see(self, region: Region, dt: float) -> None:
         """Take in this frame's region."""

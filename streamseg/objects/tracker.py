@@ -10,6 +10,7 @@ from ..frames.picture import Picture
 from ..geometry.estimator import Motion
 from ..superpixels.graph import Superpixels
 from . import verification
+from .explanations import explained_away
 from .pieces import Pieces
 from .regions import Region
 from .result import Foreground, Sighting
@@ -24,12 +25,15 @@ _GRACE, _GRACE_OUTSIDE = 2.5, 0.4
 """Seconds for which a hidden object's id is kept, and that of one that has left the picture."""
 _PATIENCE, _PATIENT_FRAMES = 1.0, 4
 """A track that has not arrived is scenery once it has stood still for that long and that many frames."""
-_HYSTERESIS = 1.0
+_HYSTERESIS = 1.5
 """Log-odds by which an accepted track's evidence may fall below the bar that it passed."""
+_PROOF, _PROOF_STEP, _OPENING = 5.0, 0.04, 4
+"""Under a moving camera parallax makes brief regions, so a new track must first gather these log-odds, in
+frames of that many seconds (Page's CUSUM test). In a scene's opening frames nothing is new."""
 _SENSITIVITY_RANGE = 3.0
 """Log-odds by which that bar falls from the least to the greatest sensitivity."""
-_DOUBT, _DOUBTFUL_SIZE = 0.5, 0.003
-"""A track this near the bar, and with this share of the picture, leaves the status uncertain."""
+_DOUBTFUL_SIZE = 0.01
+"""A track with this share of the picture leaves the status uncertain while it gathers proof."""
 _MIN_ACTIVITY = 0.06
 """A region moves if this share of it is active."""
 _CREEP = 0.004
@@ -63,7 +67,7 @@ class ObjectTracker:
 
     def restart(self) -> None:
         """Forget every track."""
-        self._roster = Roster()
+        self._roster, self._frames = Roster(), 0
         self.keys: np.ndarray | None = None
         """int32 (h, w): the last frame's track on each pixel of the unverified mask, or 0."""
         self.present: list[Track] = []
@@ -83,10 +87,11 @@ class ObjectTracker:
         pieces = Pieces.cut(
             soft_mask, superpixels, evidence.residuals, keys, config.min_size * soft_mask.size
         )
+        self._frames += 1
         regions = self._roster.assign(pieces, motion.dt)
         self.present, self.cues, self.doubtful = list(regions), {}, False
         if regions:
-            self._observe(pieces, list(regions.values()), evidence, motion, config)
+            self._observe(pieces, list(regions.values()), superpixels.labels, evidence, motion, config)
         self._age(regions, motion)
         # For each piece: its track's key, its track's state, its object's rank from 1, and its shield.
         # The last row, of zeros, is for the pixels in no piece.
@@ -110,13 +115,14 @@ class ObjectTracker:
         self,
         pieces: Pieces,
         regions: list[Region],
+        labels: np.ndarray,
         evidence: Evidence,
         motion: Motion,
         config: Config,
     ) -> None:
         """Update the tracks present, and decide which are objects."""
         dt, pixels, groups = motion.dt, evidence.soft_mask.size, [region.members for region in regions]
-        shares, now = verification.region_cues(pieces, groups, evidence, at_rest=motion.at_rest)
+        shares, now = verification.region_cues(pieces, groups, labels, evidence, at_rest=motion.at_rest)
         for track, region, share, cues in zip(self.present, regions, shares.tolist(), now, strict=True):
             track.see(region, dt)
             # The drift of a thing that has stopped fades slowly, so its present velocity must agree.
@@ -128,20 +134,24 @@ class ObjectTracker:
         if self._model is not None:
             self.cues = verification.track_cues(self.present, now, pixels)
             odds = self.cues["object"] = self._model.object(self.cues)
+            odds = odds - explained_away(self.cues)
             beliefs = probability(self._model.confidence(self.cues))
             for track, belief in zip(self.present, beliefs.tolist(), strict=True):
                 track.confidence = belief
         bar = _SENSITIVITY_RANGE * (0.5 - config.sensitivity)
         for track, value in zip(self.present, odds.tolist(), strict=True):
             self._judge(track, value, bar, motion, config.hold_time)
-            close = value > bar - _DOUBT and not _expired(track, config.hold_time)
+            close = value > bar and not _expired(track, config.hold_time)
             self.doubtful |= close and track.region.area > _DOUBTFUL_SIZE * pixels
 
     def _judge(self, track: Track, odds: float, bar: float, motion: Motion, hold_time: float) -> None:
         """Decide whether the track is on the mask, has an id, and has arrived."""
         dt, held = motion.dt, track.arrived and track.idle > 0
         track.odds, slack = odds, _HELD if held else _HYSTERESIS * track.accepted
-        track.accepted = odds > bar - slack and not _expired(track, hold_time)
+        track.proof = max(track.proof + (odds - bar) * (min(dt, LONGEST_STEP) / _PROOF_STEP) ** 0.5, 0.0)
+        known = track.accepted or track.id > 0 or motion.at_rest or self._frames <= _OPENING
+        proven = known or track.proof > _PROOF or self._model is None
+        track.accepted = proven and odds > bar - slack and not _expired(track, hold_time)
         if _expired(track, hold_time):  # What is left of it must arrive anew.
             track.travel, track.clear = 0j, 0.0
         track.doubted = 0.0 if track.accepted else track.doubted + min(dt, LONGEST_STEP)

@@ -7,41 +7,24 @@ import numpy as np
 from .._support.jit import kernel
 from ..foreground.evidence import Evidence
 from ..foreground.perceptron import Cues, tabulate
+from .kinematics import kinematics
 from .pieces import Pieces
 from .track import Track
 
 _OF_SUPERPIXELS = (
-    *(
-        "motion",
-        "context",
-        "prominence",
-        "around",
-        "colour",
-        "look",
-        "common_fate",
-        "colour_barrier",
-        "border",
-    ),
+    *("motion", "context", "prominence", "around", "colour", "common_fate", "colour_barrier", "border"),
     *("speed", "drift", "motion_barrier", "straightness", "jerk", "gate", "flow_gain", "inconstancy"),
-    *("outliers", "off_line", "rigid", "nearer", "ground_slide"),
-    *("across", "behind", "sunken", "surrounded", "floating", "ground"),
-    *("change", "hue_change", "texture_change", "strong", "known", "restless"),
-    *("rest", "interval", "parallax", "driving", "translation", "usual_change"),
+    *("nearer", "ground_slide", "across", "behind", "sunken", "surrounded", "floating", "ground", "misfit"),
+    *("change", "novelty", "hue_change", "texture_change", "strong", "known", "restless", "difference"),
+    *("contrast", "edge_gain", "shade", "pattern", "texture", "rest", "interval", "driving"),
 )
-NAMES = ("odds", "inherited", "outline_gain", *_OF_SUPERPIXELS)
-"""A region's cues: means over its area, but for `outline_gain`, which is `edge_gain` along its outline."""
+_OWN = ("odds", "inherited", "outline_gain", "bend", "stretch", "slip")
+NAMES = _OWN + _OF_SUPERPIXELS
+"""A region's cues. Most are means over its area. `outline_gain` is `edge_gain` along its outline."""
 _NOW = ("motion", "context", "outline_gain", "texture_change")
 _HISTORY = (
-    "size",
-    "standing",
-    "dominance",
-    "compactness",
-    "wholeness",
-    "frames",
-    "way",
-    "progress",
-    "course",
-    "pinned",
+    *("size", "standing", "dominance", "crowd", "compactness", "elongation", "wholeness", "frames"),
+    *("way", "progress", "course", "steadiness", "pinned"),
 )
 _CHANGED = 0.45
 """A superpixel whose cue `difference` is above this is not as it was a frame ago."""
@@ -49,11 +32,12 @@ _RESTLESS = 0.4
 
 
 def region_cues(
-    pieces: Pieces, groups: list[np.ndarray], evidence: Evidence, *, at_rest: bool
+    pieces: Pieces, groups: list[np.ndarray], labels: np.ndarray, evidence: Evidence, *, at_rest: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """For G groups of piece indices, the (G,) share that is active, and float32 (G, len(NAMES)) cues.
 
     A piece is active if the flow explains it better than the camera does, or if it has changed at rest.
+    `labels` are the superpixels'.
     """
     cues, gate = evidence.cues, evidence.residuals.gate
     table = tabulate(cues, _OF_SUPERPIXELS) if cues else np.empty((0, 0), np.float32)
@@ -63,6 +47,7 @@ def region_cues(
     own = pieces.index, pieces.area, pieces.odds, pieces.previous
     for group, members in enumerate(groups):
         shares[group] = _average(members, *own, gate, difference, outline, table, means[group])
+        means[group, 3:6] = kinematics(pieces, members, labels, evidence.residuals.step)
     return shares, means
 
 
@@ -71,7 +56,7 @@ def track_cues(tracks: list[Track], now: np.ndarray, pixels: int) -> Cues:
     cues = dict(zip(NAMES, np.array([track.cues for track in tracks]).T, strict=True))
     cues |= {f"{name}_now": now[:, NAMES.index(name)] for name in _NOW}
     largest = max(track.region.area for track in tracks)
-    history = np.array([_history(track, pixels, largest) for track in tracks], np.float32)
+    history = np.array([_history(track, pixels, largest, len(tracks)) for track in tracks], np.float32)
     return cues | dict(zip(_HISTORY, history.T, strict=True))
 
 
@@ -80,7 +65,7 @@ def is_calm(track: Track) -> bool:
     return bool(track.cues[NAMES.index("restless")] < _RESTLESS)
 
 
-def _history(track: Track, pixels: int, largest: float) -> tuple[float, ...]:
+def _history(track: Track, pixels: int, largest: float, count: int) -> tuple[float, ...]:
     """In the order of _HISTORY. `way` is by the flow; `progress` and `course` are by the centroid.
 
     `pinned` is high for what stays put in the picture while the scene moves, as a watermark does.
@@ -90,12 +75,15 @@ def _history(track: Track, pixels: int, largest: float) -> tuple[float, ...]:
         math.log(min(area / pixels, 0.1)),
         min(track.idle_frames / 5, 1),
         math.sqrt(area / largest),
+        math.log(min(count, 10)),
         min(area / ((x1 - x0) * (y1 - y0)), 1),
+        abs(math.log((x1 - x0) / (y1 - y0))),
         min(area / track.size, 1),
         math.log(min(track.frames, 30)),
         min(math.log1p(abs(track.travel) / track.radius), 2),
         min(math.log1p(abs(track.progress) / track.radius), 2),
         abs(track.progress) / (track.path + 1),
+        abs(track.drift) / (abs(track.drift) + abs(track.scene_velocity - track.drift) + 1),
         min(max(math.log((abs(track.scene_velocity) + 1) / (track.pace + 1)) - 1, 0), 3),
     )
 
@@ -122,7 +110,7 @@ def _average(
         means[0] += weight * odds[piece]
         means[1] += weight * (previous[piece] > 0)
         for c in range(len(table)):
-            means[3 + c] += weight * table[c, k]
+            means[len(_OWN) + c] += weight * table[c, k]
     for c in range(len(means)):
         means[c] /= total
     means[2] = gain / (length + 1e-6)

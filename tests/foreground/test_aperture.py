@@ -52,5 +52,5 @@ def test_a_car_that_keeps_pace_with_the_camera_moves_and_a_lane_mark_does_not():
     flow, matches = np.zeros((120, 120, 2), np.float32), Matches(none, none, np.zeros(0), none)
     motion = Motion(0.04, picture.bgr, flow, matches, camera, np.eye(3), driving, None, False, False)
     found = residuals.measure(measure(labels, picture.bgr), picture, np.zeros((3, 2), np.float32), motion, {})
-    _, mark, car = residuals.length(found.unexplained)
+    _, mark, car = np.hypot(*found.unexplained.T)
     assert mark < 0.5 < 4 < car

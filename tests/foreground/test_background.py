@@ -76,7 +76,8 @@ def test_a_shadow_changes_neither_hue_nor_texture():
     watch.see(30)
     cues = watch.see(patch=lambda pixels: (pixels + 8) * 0.6 - 8)
     assert cues["change"][INSIDE].mean() > 0.7
-    assert cues["darker"][INSIDE].min() > cues["brighter"][INSIDE].max() == 0
+    assert cues["shade"][INSIDE].max() < 110
+    assert np.median(cues["pattern"][INSIDE]) > 200
     assert max(cues["hue_change"][INSIDE].mean(), cues["texture_change"][INSIDE].mean()) < 0.3
 
 
@@ -133,3 +134,13 @@ def test_the_two_nearest_samples_equal_a_plain_search():
     nearest, second = samples.distance(pictures[1])
     assert np.array_equal(nearest, np.abs(pictures[0].astype(int) - pictures[1]).sum(axis=0))
     assert (second == 255).all()
+
+
+def test_traffic_does_not_make_a_place_restless_but_water_does():
+    def flickering(shield):
+        watch = Watch()
+        watch.see(30)
+        cues = watch.see(60, patch=lambda pixels: watch.rng.uniform(0, 255, pixels.shape), shield=shield)
+        return cues["restless"][INSIDE].mean() ** 2
+
+    assert flickering(255) < 0.25 < 0.5 < flickering(95)

@@ -7,7 +7,8 @@ variance plus the picture's noise, the cues are stored as bytes, four to a pixel
 - novelty: the root of the distance to the nearest past samples, over its usual value at this pixel.
 - hue_change, texture_change: as `change`, for the chroma and the gradient, after scaling B to I's
   brightness. A shadow or a pool of light changes neither.
-- brighter, darker: the root of (I - B) / (I + B) in brightness, for each sign.
+- shade: the signed root of (I - B) / (I + B) in brightness.
+- pattern: the cosine between the gradients of I and B, or 0 where either is faint. Light keeps it near 1.
 - edge_gain: (|grad I| - |grad B|) / (|grad I| + |grad B|). A thing brings its outline, and a ghost lacks one.
 - difference: the root of the difference from the previous frame, over the noise.
 - contrast: the root of |I - B| over the picture's contrast.
@@ -24,10 +25,10 @@ from ..._support.jit import kernel
 
 NAMES = (
     ("change", "novelty", "hue_change", "texture_change"),
-    ("brighter", "darker", "edge_gain", "difference"),
+    ("shade", "pattern", "edge_gain", "difference"),
     ("contrast", "restless", "standing", "known"),
 )
-UNKNOWN = np.array([(0, 0, 0, 0), (0, 0, 128, 0), (0, 0, 0, 0)], np.uint8)
+UNKNOWN = np.array([(0, 0, 0, 0), (128, 128, 128, 0), (0, 0, 0, 0)], np.uint8)
 """The cues of a pixel that the model has not seen."""
 STANDING = 0.3
 """Seconds after which the cue `standing` is full."""
@@ -132,15 +133,16 @@ def compare(
         )
     for n in range(len(y) - 2 * width):
         i = np.uint64(n) + w
-        now = np.sqrt((y[i + step] - y[i - step]) ** 2 + (y[i + w] - y[i - w]) ** 2)
-        before = np.sqrt((mean_y[i + step] - mean_y[i - step]) ** 2 + (mean_y[i + w] - mean_y[i - w]) ** 2)
+        gx, gy = y[i + step] - y[i - step], y[i + w] - y[i - w]
+        bx, by = mean_y[i + step] - mean_y[i - step], mean_y[i + w] - mean_y[i - w]
+        now, before = np.sqrt(gx * gx + gy * gy), np.sqrt(bx * bx + by * by)
         seen = min(_F(4) * model.frames[i], one)
         dy = y[i] - mean_y[i]
-        shade = seen * _F(255) * np.sqrt(abs(dy) / (y[i] + mean_y[i] + _F(16)))
+        shade = seen * _F(127) * np.sqrt(abs(dy) / (y[i] + mean_y[i] + _F(16)))
         moved = (y[i] - previous[0, i]) ** 2 + (co[i] - previous[1, i]) ** 2 + (cg[i] - previous[2, i]) ** 2
         second[i] = _pack(
-            shade if dy > 0 else _F(0),
-            _F(0) if dy > 0 else shade,
+            _F(128) + (shade if dy > 0 else -shade),
+            _F(128) + seen * _F(127) * (gx * bx + gy * by) / (now * before + _F(3) * noise),
             _F(128) + seen * _F(127) * (now - before) / (now + before + _F(0.4) * contrast),
             _root(moved / (noise + noise + _F(0.25) * slack * now * now)),
         )
@@ -196,7 +198,8 @@ def learn(
         standing[i] = min(standing[i] + dt * _F(inner[i] == 255), _F(STANDING)) * _F(kept)
     usual = model.sample_distance
     for i in range(len(frames)):
-        restless[i] += pace * (_F(cues[1, i] >> 24 > _CHANGED) + _F(1e-6) - restless[i])
+        counts = _F(0.15) if shield[i] == 255 else one  # Traffic does not make a road restless.
+        restless[i] += counts * pace * (_F(cues[1, i] >> 24 > _CHANGED) + _F(1e-6) - restless[i])
         distance = min(_F(nearest[0, i]), _F(3) * usual[i] + _F(4))
         usual[i] += (
             min(_F(2) * rates[i], _F(0.2)) * _F(nearest[0, i] < 255) * (distance + _F(1e-3) - usual[i])

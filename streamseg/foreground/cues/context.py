@@ -1,6 +1,5 @@
 """The cues that a superpixel is part of a moving thing, whether or not it is seen to move now."""
 
-import cv2
 import numpy as np
 
 from ..._support.jit import kernel
@@ -22,8 +21,7 @@ _PEAK_REACH, _TOP_REACH = 1.1, 0.5
 """Picture sizes over which the strongest seed, and the highest odds, set the scale for the others."""
 _FAINT = 0.11
 """Belief that is taken for an object's when there is none stronger about."""
-_LOOK_FRAMES = 5
-_SMOOTHED = ("look", "common_fate", "colour", "before", "prominence", "recent", "moving")
+_SMOOTHED = ("common_fate", "colour", "before", "prominence", "recent", "moving")
 _LOGARITHMS = ("lately", "long_ago", "close", "around", "smooth_moving")
 _F = np.float32
 
@@ -33,13 +31,12 @@ class ContextCues:
 
     def __init__(self) -> None:
         self.palette = Palette()
-        self._looks, self._fates = Consensus(_LOOK_FRAMES), Consensus(1)
+        self._fates = Consensus()
 
     def update(
         self,
         tiling: Tiling,
         residuals: Residuals,
-        texture: np.ndarray,
         bins: np.ndarray,
         odds: np.ndarray,
         moving: np.ndarray,
@@ -48,41 +45,23 @@ class ContextCues:
         """This frame's cues. (K,) `odds` and `moving` are the first perceptron's, and its probability."""
         superpixels, count = tiling.superpixels, len(odds)
         signals, seeds = np.empty((len(_SMOOTHED), count), _F), np.empty((2, count), _F)
-        signals[3], signals[6] = memory.rows("belief", 1), moving
-        means = memory.means("moving", signals[[6, 6]], _SECONDS)
+        signals[2], signals[5] = memory.rows("belief", 1), moving
+        means = memory.means("moving", signals[[5, 5]], _SECONDS)
         base = percentile(odds, 0.5)
         _sow(odds, _F(base), means, signals, seeds)
         (close, lead), (around,) = blur(superpixels, seeds, CLOSE), blur(superpixels, seeds[:1], AROUND)
         peak, top = local_peak(superpixels, close, _PEAK_REACH), local_peak(superpixels, lead, _TOP_REACH)
 
-        relative, weights, features = (
-            np.empty(count, _F),
-            np.empty((2, count), _F),
-            np.empty((2, 6, count), _F),
-        )
-        _weigh(seeds[0], around, peak, odds, _F(base), top, relative, signals[4], weights)
-        spreads = cv2.meanStdDev(superpixels.lab[:, None])[1].ravel()
-        size = superpixels.labels.size**0.5
-        _place(
-            superpixels.lab,
-            spreads,
-            texture,
-            residuals.residual,
-            weights[0],
-            superpixels.centre,
-            size,
-            features,
-        )
-        self._looks.update(features[0], weights, signals[0])
-        self._fates.update(features[1], weights, signals[1])
-        np.log(signals[:2], out=signals[:2])
-        self.palette.update(bins, superpixels.labels, weights, memory.dt, signals[2])
+        relative, weights = np.empty(count, _F), np.empty((2, count), _F)
+        _weigh(seeds[0], around, peak, odds, _F(base), top, relative, signals[3], weights)
+        signals[0] = self._fates.update(superpixels, residuals.residual, weights)
+        self.palette.update(bins, superpixels.labels, weights, memory.dt, signals[1])
         smooth = tiling.smooth(signals, residuals.trust)
 
-        logarithms = np.log(np.array([*means, close, around, smooth[6]]) + _F(0.01))
+        logarithms = np.log(np.array([*means, close, around, smooth[5]]) + _F(0.01))
         return {
-            **dict(zip(_SMOOTHED[:5], signals, strict=False)),
-            **{f"smooth_{name}": values for name, values in zip(_SMOOTHED[:6], smooth, strict=False)},
+            **dict(zip(_SMOOTHED[:4], signals, strict=False)),
+            **{f"smooth_{name}": values for name, values in zip(_SMOOTHED[:5], smooth, strict=False)},
             **dict(zip(_LOGARITHMS, logarithms, strict=True)),
             "peak": peak,
             "relative_seed": relative,
@@ -101,9 +80,9 @@ def prominence(odds: _F, base: _F, top: _F) -> _F:
 def _sow(odds: np.ndarray, base: _F, means: np.ndarray, signals: np.ndarray, seeds: np.ndarray) -> None:
     """Fill the signal `recent`, and `seeds` with the seeds and the odds' lead over `base`."""
     for k in range(len(odds)):
-        recent = signals[5, k] = (signals[6, k] + means[0, k] + means[1, k]) / _F(3)
+        recent = signals[4, k] = (signals[5, k] + means[0, k] + means[1, k]) / _F(3)
         seeds[0, k], seeds[1, k] = (
-            recent + _F(_FEEDBACK) * (signals[3, k] - recent),
+            recent + _F(_FEEDBACK) * (signals[2, k] - recent),
             max(odds[k] - base, _F(0)),
         )
 
@@ -126,33 +105,3 @@ def _weigh(
         prominent[k] = prominence(odds[k], base, top[k])
         weights[0, k] = share * share * seeds[k] + _F(1e-9)
         weights[1, k] = (_F(1) - share) ** 2 * (around[k] + _F(0.02))
-
-
-@kernel
-def _place(
-    lab: np.ndarray,
-    spreads: np.ndarray,
-    texture: np.ndarray,
-    residual: np.ndarray,
-    weights: np.ndarray,
-    centres: np.ndarray,
-    size: float,
-    features: np.ndarray,
-) -> None:
-    """Fill in the features of look and of motion, scaled so that a distance of 1 means unlike.
-
-    The look is colour, texture and place. The motion is the residual over the seeds' mean speed, and place.
-    """
-    speed = total = _F(0)
-    for k in range(len(weights)):
-        speed += weights[k] * np.sqrt(residual[k, 0] ** 2 + residual[k, 1] ** 2)
-        total += weights[k]
-    pace, near = _F(1.3 / (speed / total + 0.05)), _F(3.7 / size)
-    lightness, chroma = _F(1 / (0.45 * spreads[0] + 0.5)), _F(1 / (0.2 * (spreads[1] + spreads[2]) + 3))
-    look, fate = features[0], features[1]
-    for k in range(len(weights)):
-        look[0, k], look[1, k], look[2, k] = lab[k, 0] * lightness, lab[k, 1] * chroma, lab[k, 2] * chroma
-        look[3, k] = _F(2.2) * np.sqrt(np.sqrt(texture[k] + _F(1)))
-        fate[0, k], fate[1, k], fate[2, k], fate[3, k] = residual[k, 0] * pace, residual[k, 1] * pace, 0, 0
-        look[4, k] = fate[4, k] = centres[k, 0] * near
-        look[5, k] = fate[5, k] = centres[k, 1] * near

@@ -12,7 +12,7 @@ from ...geometry.estimator import Motion
 from ...motion.matches import read_at
 from ...superpixels.tiling import Tiling
 from ..evidence import LEVELS_PER_ODDS, Evidence, Verdict, probability
-from ..perceptron import Cues, Model, constants, tabulate
+from ..perceptron import Cues, Model, tabulate
 from ..residuals import Residuals
 from .background import Background
 from .context import ContextCues
@@ -40,7 +40,10 @@ _RIGIDITY = ("across", "behind", "nearer", "floating", "surrounded", "sunken")
 _PLACE = ("ground", "height", "misfit")
 _RIGIDITY_SECONDS = np.full(len(_RIGIDITY + _PLACE), 0.25)
 """The time over which those cues of `geometry.rigidity` are averaged."""
-_CHANGE = ("change", "novelty", "hue_change", "texture_change", "edge_gain", "difference", "lasting_change")
+_CHANGE = (
+    *("change", "novelty", "hue_change", "texture_change"),
+    *("pattern", "edge_gain", "difference", "lasting_change"),
+)
 _SMOOTHED = {f"smooth_{name}": name for name in _CHANGE + _RIGIDITY}
 
 
@@ -74,29 +77,18 @@ class CueMasker:
         odds = cues["motion"] = model.motion(cues) + eagerness
 
         bins, moving = colour_bins(tiling.lab, config.lightness_weight), probability(odds) * watched
-        cues |= self._context_cues.update(tiling, residuals, texture, bins, odds, moving, memory)
+        cues |= self._context_cues.update(tiling, residuals, bins, odds, moving, memory)
         cues["context"] = model.context(cues)
-        belief = memory.rows("belief", 1)[0] = probability(cues["context"]) * watched
+        memory.rows("belief", 1)[0] = probability(cues["context"]) * watched
 
-        colours = self._context_cues.palette.odds
+        colours, last = (bins, self._context_cues.palette.odds), (residuals.shift, self._before)
         soft_mask, pixels, own = pixel_cues(
-            tiling,
-            cues,
-            belief,
-            residuals.shift,
-            bins,
-            colours,
-            self._before,
-            comparison,
-            at_rest=motion.at_rest,
-        )
-        own |= constants(
-            len(pixels), np.uint8, rest=255 * cues["rest"][0], interval=255 * cues["interval"][0]
+            superpixels, cues, *colours, *last, comparison, at_rest=motion.at_rest
         )
         self._suspected = cv2.LUT(soft_mask, _SUSPICION[motion.at_rest])
         _decide(pixels, model.pixel(own), own["standing"], eagerness / 3, soft_mask.reshape(-1))
         outline = np.zeros((2, count), np.float32)
-        _sum_outline(soft_mask, superpixels.labels.reshape(-1), pixels, own["near_edge_gain"], outline)
+        _sum_outline(soft_mask, superpixels.labels.reshape(-1), pixels, own["edge_gain"], outline)
         return Evidence(soft_mask, residuals, cues, outline, pixels, own)
 
     def settle(self, tiling: Tiling, evidence: Evidence, verdict: Verdict, motion: Motion) -> None:
@@ -122,10 +114,7 @@ class CueMasker:
         if self._untravelled < 1:
             means = self._memory.means("rigidity", tabulate(cues | rigidity, names), _RIGIDITY_SECONDS)
             cues = dict(zip(names, means, strict=True))
-        return cues | {
-            "driving": rigidity.get("driving", blank),
-            "translation": rigidity.get("travel", blank),
-        }
+        return cues | {"driving": rigidity.get("driving", blank)}
 
 
 @kernel

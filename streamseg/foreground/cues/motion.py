@@ -18,7 +18,7 @@ from ..residuals import Residuals
 from .memory import Memory
 
 _SHORT, _MEDIUM, _LONG = 0.22, 0.6, 1.5
-_SECONDS = np.array([*[_SHORT] * 6, *[_MEDIUM] * 5, *[_LONG] * 4])
+_SECONDS = np.array([*[_SHORT] * 4, *[_MEDIUM] * 5, *[_LONG] * 4])
 """The time over which each row of `_measure` is averaged."""
 _FLOOR = 0.015 / 320
 """Picture sizes per frame that count as noise however steady the background is."""
@@ -39,7 +39,7 @@ _RATIOS = (
 )
 """These cues are ln(1 + value / the background's value), up to 4.5."""
 _SHARES = (
-    *("relative_speed", "relative_barrier", "straightness", "jerk", "outliers", "off_line", "rigid"),
+    *("relative_speed", "relative_barrier", "straightness", "jerk"),
     *("corners", "ground_slide", "followed", "border"),
 )
 _F = np.float32
@@ -49,7 +49,7 @@ class MotionCues:
     """Keeps the few running means that belong to the whole picture."""
 
     def __init__(self) -> None:
-        self._pace = self._shear = self._depth = 0.0
+        self._pace = self._shear = 0.0
         self._frames = 0
 
     def update(
@@ -66,8 +66,7 @@ class MotionCues:
             percentile(origin.flow_error, 0.5),
         )
         flow = residuals.unexplained, residuals.inside, residuals.gate
-        corners = residuals.corners, residuals.outliers, residuals.off_line
-        _measure(*flow, *corners, *colours, _F(mismatch + 1), memory.rows("residual", 2), now)
+        _measure(*flow, residuals.corners, *colours, _F(mismatch + 1), memory.rows("residual", 2), now)
         means, rim = memory.means("motion", now, _SECONDS), np.empty(count, _F)
         rim = rim[: _select(now, means, residuals.gate, superpixels.centre, h, w, signals, rim)]
         smooth = tiling.smooth(signals, residuals.trust)
@@ -75,28 +74,26 @@ class MotionCues:
         table = np.empty((len(_RATIOS) + len(_SHARES), count), _F)
         ratios = table[: len(_RATIOS)]
         # Roots were smoothed, to keep one fast limb from outweighing the body.
-        ratios[0], ratios[1] = smooth[7] ** 2, smooth[8]
+        ratios[0], ratios[1] = smooth[5] ** 2, smooth[6]
         ratios[2] = barrier(superpixels, cv2.transpose(smooth[:2]), rest)
-        ratios[3] = barrier(superpixels, cv2.transpose(smooth[13:]), max(rest, 0.3))
+        ratios[3] = barrier(superpixels, cv2.transpose(smooth[11:]), max(rest, 0.3))
         ratios[4], ratios[5], ratios[6] = origin.field_error, geodesic(superpixels), texture
         *speeds, disturbance = np.partition(ratios[:5, ::3], count * 2 // 15)[:, count * 2 // 15].tolist()
         # A subject close to a camera at rest lifts even a low quantile, so the rim's speed caps it.
         noise = percentile(rim, 0.6) + floor
         usual = [(level + floor) * min(noise / (level + floor), 1) ** rest for level in speeds]
-        levels = np.array(
-            [*usual, disturbance + 1, 1, cv2.mean(texture)[0] + 0.5, floor, self._shear, rest], _F
-        )
+        levels = np.array([*usual, disturbance + 1, 1, cv2.mean(texture)[0] + 0.5, floor, self._shear], _F)
         peaks = local_peak(superpixels, ratios[0], _PEAK_REACH)
         _describe(smooth, peaks, residuals.step, residuals.residual, superpixels.centre, h, w, levels, table)
         np.log(ratios, out=ratios)
         return dict(zip(_RATIOS + _SHARES, table, strict=True)) | {
-            "flow_gain": smooth[5],
-            "gate": smooth[6],
-            "lasting_gate": smooth[9],
-            "inconstancy": smooth[10],
+            "flow_gain": smooth[3],
+            "gate": smooth[4],
+            "lasting_gate": smooth[7],
+            "inconstancy": smooth[8],
             "own_gate": residuals.gate,
-            "seen": means[10],
-            **constants(count, rest=rest, interval=interval(motion.dt), parallax=self._depth),
+            "seen": means[8],
+            **constants(count, rest=rest, interval=interval(motion.dt)),
         }
 
     def _follow_camera(self, motion: Motion, dt: float) -> float:
@@ -105,19 +102,12 @@ class MotionCues:
         rate = max(1 / self._frames, 1 - math.exp(-dt / 0.3))
         self._pace += rate * (cv2.norm(motion.camera.coefficients[:3], cv2.NORM_INF) - self._pace)
         self._shear += rate * (motion.camera.shear - self._shear)
-        self._depth += rate * (parallax(motion) - self._depth)
         return 1 / (1 + (self._pace / _HALF_REST) ** 2)
 
 
 def interval(dt: float) -> float:
     """0 up to 0.13 s between frames, and 1 from 0.5 s, where a thing seen once may be no flicker."""
     return min(max(math.log(dt / 0.13) / math.log(0.5 / 0.13), 0), 1)
-
-
-def parallax(motion: Motion) -> float:
-    """How much depth the scene shows: ln(the slide along epipolar lines / 2.5 times the noise), in 0..2.5."""
-    ratio = motion.parallax.spread / max(motion.parallax.noise, 0.04) / 2.5
-    return min(math.log(max(ratio, 1)), 2.5)
 
 
 @kernel
@@ -130,13 +120,6 @@ def inconstancy(mismatch: _F, texture: _F, usual: _F) -> _F:
 def flow_gain(mismatch: _F, disturbance: _F) -> _F:
     """(c - f) / (c + f) in -1..1, for the colour errors along the camera's field and along the flow."""
     return (disturbance - mismatch) / (disturbance + mismatch + _F(3))
-
-
-@kernel
-def rigid(off_line: _F, corners: _F) -> _F:
-    """0..1: high where there are corners, and they keep to their epipolar lines."""
-    weight = corners + _F(0.02)
-    return corners / weight * (weight / (weight + _F(2) * off_line)) ** 3
 
 
 @kernel
@@ -163,8 +146,6 @@ def _measure(
     inside: np.ndarray,
     gate: np.ndarray,
     corners: np.ndarray,
-    outliers: np.ndarray,
-    off_line: np.ndarray,
     mismatch: np.ndarray,
     disturbance: np.ndarray,
     texture: np.ndarray,
@@ -175,12 +156,11 @@ def _measure(
     """Fill `now` with what is averaged over time, and make `last` this frame's r."""
     for k in range(len(gate)):
         u, v = unexplained[k, 0] * inside[k], unexplained[k, 1] * inside[k]
-        now[0, k], now[1, k], now[2, k], now[3, k], now[4, k] = u, v, corners[k], outliers[k], off_line[k]
-        now[5, k] = flow_gain(mismatch[k], disturbance[k])
-        now[6, k], now[7, k], now[8, k] = u * gate[k], v * gate[k], gate[k]
-        now[9, k], now[10, k] = inconstancy(mismatch[k], texture[k], usual_mismatch), inside[k]
-        now[11, k], now[12, k], now[13, k] = u, v, _length(u, v)
-        now[14, k] = _length(u - last[0, k], v - last[1, k])
+        now[0, k], now[1, k], now[2, k], now[3, k] = u, v, corners[k], flow_gain(mismatch[k], disturbance[k])
+        now[4, k], now[5, k], now[6, k] = u * gate[k], v * gate[k], gate[k]
+        now[7, k], now[8, k] = inconstancy(mismatch[k], texture[k], usual_mismatch), inside[k]
+        now[9, k], now[10, k], now[11, k] = u, v, _length(u, v)
+        now[12, k] = _length(u - last[0, k], v - last[1, k])
         last[0, k], last[1, k] = u, v
 
 
@@ -198,13 +178,13 @@ def _select(
     """Fill `signals` with what is smoothed. List the speeds on the picture's rim, and count them."""
     count = 0
     for k in range(len(gate)):
-        for c in range(6):
+        for c in range(4):
             signals[c, k] = means[c, k]
-        signals[6, k], signals[7, k] = gate[k], np.sqrt(_length(means[6, k], means[7, k]))
-        signals[8, k] = _length(means[11, k], means[12, k])
-        signals[9, k], signals[10, k] = means[8, k], means[9, k]
-        signals[11, k], signals[12, k] = means[13, k], means[14, k]
-        signals[13, k], signals[14, k] = now[6, k], now[7, k]
+        signals[4, k], signals[5, k] = gate[k], np.sqrt(_length(means[4, k], means[5, k]))
+        signals[6, k] = _length(means[9, k], means[10, k])
+        signals[7, k], signals[8, k] = means[6, k], means[7, k]
+        signals[9, k], signals[10, k] = means[11, k], means[12, k]
+        signals[11, k], signals[12, k] = now[4, k], now[5, k]
         rim[count] = _length(means[0, k], means[1, k])
         count += (min(centres[k, 0], w - centres[k, 0]) < _RIM * w) | (centres[k, 1] < _RIM * h)
     return count
@@ -223,22 +203,20 @@ def _describe(
     table: np.ndarray,
 ) -> None:
     """Fill the table's rows of _SHARES, and bring those of _RATIOS to 1 + value / level."""
-    floor, shear, rest, highest = levels[7], levels[8], levels[9], _F(0)
+    floor, shear, highest = levels[7], levels[8], _F(0)
     for k in range(len(peaks)):
         highest = max(highest, table[2, k])
     for k in range(len(peaks)):
-        corners, off_line, path, jerk = smooth[2, k], smooth[4, k], smooth[11, k], smooth[12, k]
-        x, y, weight = centres[k, 0], centres[k, 1], corners + _F(0.02)
+        x, y, path, jerk = centres[k, 0], centres[k, 1], smooth[9, k], smooth[10, k]
         camera = _length(step[k, 0] - residual[k, 0], step[k, 1] - residual[k, 1])
         table[7, k] = np.sqrt(table[0, k] / (peaks[k] + _F(2) * levels[0]))
         table[8, k] = table[2, k] / (highest + _F(4) * floor)
         table[9, k] = table[1, k] / (path + floor)
         table[10, k] = jerk / (jerk + path + floor)
-        table[11, k], table[12, k] = smooth[3, k] / weight, np.sqrt(off_line / weight)
-        table[13, k], table[14, k] = (_F(1) - rest) * rigid(off_line, corners), np.sqrt(corners)
-        table[15, k] = ground_slide(smooth[0, k], smooth[1, k], shear * (_F(1) - y / _F(h)), _F(4) * floor)
-        table[16, k] = followed(_length(step[k, 0], step[k, 1]), camera, _F(20) * floor)
-        table[17, k] = max(_F(1) - min(min(x, _F(w) - x), min(y, _F(h) - y)) * _F(16 / (h + w)), _F(0)) ** 2
+        table[11, k] = np.sqrt(smooth[2, k])
+        table[12, k] = ground_slide(smooth[0, k], smooth[1, k], shear * (_F(1) - y / _F(h)), _F(4) * floor)
+        table[13, k] = followed(_length(step[k, 0], step[k, 1]), camera, _F(20) * floor)
+        table[14, k] = max(_F(1) - min(min(x, _F(w) - x), min(y, _F(h) - y)) * _F(16 / (h + w)), _F(0)) ** 2
     for c in range(len(_RATIOS)):
         for k in range(len(peaks)):
             table[c, k] = min(_F(1) + table[c, k] / levels[c], _F(90))

@@ -5,21 +5,18 @@ import numpy as np
 
 from ..._support.jit import kernel
 from ...superpixels.graph import Superpixels
-from ...superpixels.spreading import local_peak
-from ...superpixels.tiling import Tiling
 from ..evidence import CERTAIN, LEVELS_PER_ODDS
 from ..perceptron import Cues
 from . import change
 from .background import Comparison
-from .neighbourhood import CLOSE, blur
 
 _OWN = ("context", "motion", "colour", "before")
 _NAMES = (
     *_OWN,
     *(f"near_{name}" for name in _OWN),
-    *("local_colour", "under", "peak_context", "mean_change"),
+    *("under", "mean_change", "rest", "interval"),
     *sum(change.NAMES, ()),
-    *(f"near_{name}" for name in change.NAMES[0] + change.NAMES[1]),
+    *(f"near_{name}" for name in change.NAMES[0]),
 )
 _LOWEST, _HIGHEST = 128 - 37, {False: 128 + 40, True: 128 + 64}
 """Between these levels of the superpixels' soft mask, a pixel is decided singly. Under a camera at rest the
@@ -28,17 +25,15 @@ _CHANGED = 112
 """So it is where the cues `change` and `novelty` of its 3x3 pixels sum to twice this."""
 _NEAR, _UNDER = 1 / 64, 1 / 50
 """Shares of the picture's size: the side of the blur, and the distance at which `under` looks."""
-_PEAK_REACH = 0.1
 _F = np.float32
 
 
 def pixel_cues(
-    tiling: Tiling,
+    superpixels: Superpixels,
     cues: Cues,
-    belief: np.ndarray,
-    shifts: np.ndarray,
     bins: np.ndarray,
     colours: np.ndarray,
+    shifts: np.ndarray,
     before: np.ndarray,
     comparison: Comparison,
     *,
@@ -46,58 +41,32 @@ def pixel_cues(
 ) -> tuple[np.ndarray, np.ndarray, Cues]:
     """The soft mask that the superpixels give, the flat indices of N doubtful pixels, and their uint8 cues.
 
-    `cues` and `belief` are the superpixels', and `colours` the log-odds of the colour `bins`. The soft mask
+    `cues` are the superpixels', and `colours` the log-odds of the colour `bins`. The soft mask
     `before` is read at the superpixels' (K, 2) `shifts`.
     """
-    superpixels = tiling.superpixels
     labels, (h, w) = superpixels.labels.ravel(), superpixels.labels.shape
     size = (h * w) ** 0.5
-    own, table = np.empty((h, w, 4), np.uint8), np.empty((2, len(belief)), np.int32)
+    own, table = np.empty((h, w, 4), np.uint8), np.empty((2, len(superpixels)), np.int32)
     levels = cv2.convertScaleAbs(colours, alpha=LEVELS_PER_ODDS, beta=128).ravel()
     _paint(labels, cues["context"], cues["motion"], shifts, bins.ravel(), levels, before, table, _words(own))
     blurred = cv2.blur(own, (max(round(_NEAR * size) | 1, 3),) * 2)
     first, second, third = comparison.images
-    images = tuple(map(_words, (first, second, third, cv2.blur(first, (3, 3)), cv2.blur(second, (3, 3)))))
-    places, pixels = comparison.places.ravel(), np.empty(h * w, np.int32)
-    pixels = pixels[: _list_doubtful(_words(blurred), images[3], places, _HIGHEST[at_rest], pixels)]
+    images = tuple(map(_words, (first, second, third, cv2.blur(first, (3, 3)))))
+    places, doubtful = comparison.places.ravel(), np.empty(h * w, np.bool_)
+    _mark_doubtful(_words(blurred), images[3], places, _HIGHEST[at_rest], doubtful)
+    pixels = np.flatnonzero(doubtful)
 
-    peaks = local_peak(superpixels, belief, _PEAK_REACH)
     words, rows = np.empty((len(_NAMES) // 4, len(pixels)), np.uint32), w * max(round(_UNDER * size), 1)
-    sides = _side_colours(superpixels, belief, peaks)
-    about = labels, tiling.lab.reshape(3, -1), sides, peaks, cues["change"]
-    _gather(_words(own), _words(blurred), *about, rows, images, places, pixels, words)
+    shared = int(255 * cues["rest"][0]) << 16 | int(255 * cues["interval"][0]) << 24
+    _gather(_words(own), _words(blurred), labels, cues["change"], shared, rows, images, places, pixels, words)
     values = np.empty((len(_NAMES), len(pixels)), np.uint8)
     _unpack(words, values)
     return cv2.extractChannel(blurred, 0), pixels, dict(zip(_NAMES, values, strict=True))
 
 
-@kernel
-def local_colour(inside: _F, outside: _F) -> _F:
-    """(o - i) / (o + i) in -1..1, for the distances i and o to the local mean colours on and off the mask."""
-    return (outside - inside) / (outside + inside + _F(3))
-
-
-def _side_colours(superpixels: Superpixels, belief: np.ndarray, peaks: np.ndarray) -> np.ndarray:
-    """float32 (K, 6): the mean L'ab of what moves around each superpixel, and of what lies still."""
-    weighted = np.empty((8, len(belief)), _F)
-    _weigh_sides(superpixels.lab, belief, peaks, weighted)
-    sums = blur(superpixels, weighted, CLOSE).reshape(2, 4, -1)
-    return cv2.transpose((sums[:, :3] / sums[:, 3:]).reshape(6, -1))
-
-
 def _words(image: np.ndarray) -> np.ndarray:
     """A uint8 (h, w, 4) image as one flat uint32 for each pixel."""
     return image.view(np.uint32).reshape(-1)
-
-
-@kernel
-def _weigh_sides(lab: np.ndarray, belief: np.ndarray, peaks: np.ndarray, weighted: np.ndarray) -> None:
-    for k in range(len(belief)):
-        share = belief[k] / (peaks[k] + _F(0.1))
-        on = weighted[3, k] = share * share * belief[k] + _F(1e-6)
-        off = weighted[7, k] = (_F(1) - share) ** 2
-        for c in range(3):
-            weighted[c, k], weighted[4 + c, k] = on * lab[k, c], off * lab[k, c]
 
 
 @kernel
@@ -128,20 +97,14 @@ def _paint(
 
 
 @kernel
-def _list_doubtful(
-    blurred: np.ndarray, changes: np.ndarray, places: np.ndarray, highest: int, pixels: np.ndarray
-) -> int:
-    for i in range(len(blurred)):  # Without the listing, this loop is vector code.
+def _mark_doubtful(
+    blurred: np.ndarray, changes: np.ndarray, places: np.ndarray, highest: int, doubtful: np.ndarray
+) -> None:
+    for i in range(len(blurred)):
         level, word = np.int32(blurred[i] & 255), changes[np.uint32(places[i])]
         changed = np.int32(word & 255) + np.int32(word >> 8 & 255) > 2 * _CHANGED
         held = np.int32(blurred[i] >> 24) > 128
-        pixels[i] = ((level > _LOWEST) | changed | held) & (level < highest)
-    count = 0
-    for i in range(len(blurred)):
-        doubtful = pixels[i]
-        pixels[np.uint32(count)] = i
-        count += doubtful
-    return count
+        doubtful[i] = ((level > _LOWEST) | changed | held) & (level < highest)
 
 
 @kernel
@@ -149,10 +112,8 @@ def _gather(
     own: np.ndarray,
     blurred: np.ndarray,
     labels: np.ndarray,
-    lab: np.ndarray,
-    sides: np.ndarray,
-    peaks: np.ndarray,
     changes: np.ndarray,
+    shared: int,
     rows: int,
     images: tuple[np.ndarray, ...],
     places: np.ndarray,
@@ -160,25 +121,15 @@ def _gather(
     words: np.ndarray,
 ) -> None:
     """`under` is the level that many `rows` above, less that below, since shadows lie under things."""
-    first, second, third, fourth, fifth = images
+    first, second, third, fourth = images
     for n in range(len(pixels)):
         i = np.uint32(pixels[n])
-        k, place = np.uint32(labels[i]), np.uint32(places[i])
-        inside = outside = _F(0)
-        for c in range(3):
-            inside += (lab[c, i] - sides[k, c]) ** 2
-            outside += (lab[c, i] - sides[k, 3 + c]) ** 2
-        colour = np.int32(_F(128) + _F(127) * local_colour(np.sqrt(inside), np.sqrt(outside)))
         above, below = np.uint32(max(pixels[n] - rows, 0)), np.uint32(min(pixels[n] + rows, len(own) - 1))
         under = (256 + np.int32(blurred[above] & 255) - np.int32(blurred[below] & 255)) >> 1
-        peak, mean = np.int32(_F(255) * np.sqrt(peaks[k])), np.int32(_F(255) * changes[k])
-        words[0, n], words[1, n], words[2, n] = (
-            own[i],
-            blurred[i],
-            colour | under << 8 | peak << 16 | mean << 24,
-        )
-        words[3, n], words[4, n], words[5, n] = first[place], second[place], third[place]
-        words[6, n], words[7, n] = fourth[place], fifth[place]
+        mean, place = np.int32(_F(255) * changes[np.uint32(labels[i])]), np.uint32(places[i])
+        words[0, n], words[1, n], words[2, n] = own[i], blurred[i], under | mean << 8 | shared
+        words[3, n], words[4, n] = first[place], second[place]
+        words[5, n], words[6, n] = third[place], fourth[place]
 
 
 @kernel
