@@ -133,7 +133,7 @@ def main() -> None:
         "--out", type=Path, required=True, help="a folder for the folds' models and 7 GB of frames"
     )
     parser.add_argument("--model", type=Path, default=PACKAGED, help="where the final model goes")
-    parser.add_argument("--rounds", type=int, default=6, help="rounds after the three short first ones")
+    parser.add_argument("--rounds", type=int, default=9, help="rounds after the three short first ones")
     parser.add_argument("--worth", action="store_true", help="also print what each group of cues is worth")
     parser.add_argument("--jobs", type=int, default=2)
     try:

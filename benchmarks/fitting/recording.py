@@ -12,7 +12,7 @@ from streamseg.foreground.evidence import probability
 
 from .takes import Shot
 
-_DRAWS = {"superpixel": 2500, "pixel": 2500, "object": 600}
+_DRAWS = {"superpixel": 2000, "pixel": 2000, "object": 600}
 """Samples kept of one take."""
 _PER_FRAME = 100
 _SMALLEST, _EMPTY = 0.0015, 0.025

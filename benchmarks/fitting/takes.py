@@ -45,15 +45,20 @@ def filmed(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
     window = _window(rng, shape, labels[indices[len(indices) // 2], ..., 0], panned, group)
     pasted = rng.random() < {"fixed": 0.3, "still": 0.25, "davis": 0.12, "followed": 0.5}.get(group, 0)
     cutouts = _cutouts(rng, donors, shape, pasted * rng.integers(1, 3), fixed=fixed, steps=abs(stride))
+    water = _water(rng, shape, 0.15 * (group in ("davis", "moving", "fixed")))
 
     def shots() -> Iterator[Shot]:
         for count, index in enumerate(indices):
             frame, label = np.array(frames[index]), np.array(labels[index])
             if window is not None:
                 frame, label = (_seen_through(window(count), image, (w, h)) for image in (frame, label))
+            time = count * abs(stride) / footage.fps
+            if water:
+                subject = cv2.dilate(label[..., 0], np.ones((5, 5), np.uint8))
+                frame = cv2.copyTo(frame, subject, water(frame, time))
             for cutout in cutouts:
                 frame, label = cutout.paste(frame, label)
-            yield frame, label, count * abs(stride) / footage.fps
+            yield frame, label, time
 
     return _retouched(rng, shots(), shape, fixed=fixed, slow=abs(stride) > footage.fps / 5)
 
@@ -65,13 +70,11 @@ def frozen(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
     empty = _nothing_moves(shape)
     fps = rng.choice([1, 4, 12, 25], p=(0.15, 0.1, 0.3, 0.45))
     cutouts = _cutouts(rng, donors, shape, rng.integers(0, 4), fixed=True, steps=max(round(15 / fps), 1))
-    water = rng.choice([effects.ripple, effects.current, None], p=(0.3, 0.3, 0.4))
-    ripple = water(rng, shape) if water else lambda frame, _: frame
-    noise = effects.noise(rng, shape)
+    water, noise = _water(rng, shape, 0.6), effects.noise(rng, shape)
 
     def shots() -> Iterator[Shot]:
         for count in range(min(25 + 5 * fps, rng.choice([40, 100]))):
-            frame, label = ripple(picture, count / fps), empty
+            frame, label = water(picture, count / fps) if water else picture, empty
             for cutout in cutouts:
                 frame, label = cutout.paste(frame, label)
             yield noise(frame, 0), label, count / fps
@@ -102,6 +105,10 @@ def crowded(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage
             yield cv2.imdecode(cv2.imencode(".jpg", frame)[1], cv2.IMREAD_COLOR), label, count / 25
 
     return shots()
+
+
+def _water(rng: np.random.Generator, shape: tuple[int, int], chance: float) -> effects.Effect | None:
+    return (effects.ripple, effects.current)[rng.integers(2)](rng, shape) if rng.random() < chance else None
 
 
 def _nothing_moves(shape: tuple[int, int]) -> np.ndarray:
@@ -141,22 +148,11 @@ def generated(rng: np.random.Generator) -> Iterator[Shot]:
 
 
 def passing(rng: np.random.Generator) -> Iterator[Shot]:
-    """The camera travels sideways past near, still things, and may turn to keep them in view."""
+    """The camera travels sideways past traffic, and may turn to keep some depth in view."""
     pan = np.exp(rng.uniform(np.log(0.008), np.log(0.06))) * rng.choice([-1, 1])
     camera = Camera(pan=pan, forward=rng.normal(0, 0.1), shake=rng.uniform(0, 0.004))
-    # A thing stands on the ground, whose depth follows from the row of its foot. That may be out of sight.
-    foot = rng.uniform(0.7, 1.2)
-    depth = FOCAL / (foot - HORIZON)
-    props = [
-        Thing(
-            str(rng.choice([*_SHAPES, "tree", "sign"])),
-            size,
-            (rng.uniform(0.35, 0.65) + 4 * pan / depth, foot - size / 2),
-            texture=_TEXTURES[rng.integers(len(_TEXTURES))],
-        )
-        for size in rng.uniform(0.3, 1, rng.integers(3)) * foot
-    ]
-    things = [*props, *(_traffic(rng, pan) for _ in range(rng.integers(3)))]
+    depth = FOCAL / (rng.uniform(0.7, 1.2) - HORIZON)
+    things = [_traffic(rng, pan) for _ in range(rng.integers(3))]
     scene = Scene((640, 240), duration=1.3, seed=int(rng.integers(10, 14)), camera=camera, things=things)
     turn = -640 * pan * WALL_DEPTH / depth * rng.choice([0, 0.6, 1])
 

@@ -103,7 +103,8 @@ def _costs(superpixels: Samples | None) -> tuple[float, float]:
 def inputs_of(stage: str, names: Sequence[str]) -> Sequence[str]:
     """The cues that a perceptron reads, of those recorded. A superpixel's are in the order of measurement."""
     if stage == "motion":
-        return names[: names.index("motion")]
+        # Only a whole region shows whether its foot slips, without which `nearer` would hide traffic.
+        return [name for name in names[: names.index("motion")] if name != "nearer"]
     if stage == "context":
         return (*_AGAIN, *names[names.index("motion") : names.index("context")])
     return [name for name in names if name != stage]

@@ -18,7 +18,7 @@ _GROUPS = {
         "change": ("change", "novelty", "shade", "contrast", "edge_gain", "strong"),
         "light": ("hue_change", "texture_change", "pattern"),
         "restless": ("restless", "difference", "standing", "known"),
-        "rigidity": ("across", "behind", "nearer", "floating", "surrounded", "sunken", "ground", "height"),
+        "rigidity": ("across", "behind", "floating", "surrounded", "sunken", "ground", "height"),
     },
     "context": {
         "prominence": ("prominence", "base", "top"),

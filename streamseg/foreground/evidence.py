@@ -23,8 +23,8 @@ class Evidence:
     residuals: Residuals
     cues: Cues = field(default_factory=dict)
     """(K,) for each superpixel."""
-    outline: np.ndarray | None = None
-    """float32 (2, K): the sum of `edge_gain` along the mask's outline in each, and that outline's length."""
+    changes: tuple[np.ndarray, np.ndarray] | None = None
+    """The `images` and `places` of a Comparison with the background model."""
     pixels: np.ndarray = field(default_factory=lambda: np.zeros(0, np.intp))
     """int (N,): the flat indices of the pixels that were decided singly."""
     pixel_cues: Cues = field(default_factory=dict)

@@ -39,14 +39,6 @@ class Camera:
         """The field at one point, both as x + iy."""
         return complex(*self.at(np.array([[point.real, point.imag]]))[0])
 
-    @property
-    def shear(self) -> float:
-        """How much further right the picture's bottom steps than its top, beyond what turning explains.
-
-        This is the parallax of the ground when the camera travels sideways.
-        """
-        return float(self.coefficients[2, 0] + self.coefficients[1, 1]) * 2 * self.shape[0] / max(self.shape)
-
     def homography(self) -> np.ndarray:
         """A close 3x3 matrix from the current frame's working pixels to the previous frame's."""
         if not self.coefficients.any():

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..foreground.perceptron import Cues
 
-_DEPTH, _LIGHT, _NOISE = 6.0, 2.5, 2.5
+_DEPTH, _LIGHT, _NOISE = 8.0, 2.5, 2.5
 """The most log-odds that each takes away."""
 
 
@@ -17,8 +17,8 @@ def explained_away(cues: Cues) -> np.ndarray:
 
 
 def _depth(cues: Cues) -> np.ndarray:
-    """A near, still thing slides as depth would have it, and its foot keeps to the ground."""
-    return _above(cues["nearer"], 0.2, 0.6) * _below(cues["slip"], 0.15, 0.3)
+    """A near, still thing slides as depth would have it. A track's `nearer` is 0 if its foot slips."""
+    return _above(cues["nearer"], 0.2, 0.6)
 
 
 def _light(cues: Cues) -> np.ndarray:

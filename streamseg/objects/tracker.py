@@ -141,7 +141,7 @@ class ObjectTracker:
         bar = _SENSITIVITY_RANGE * (0.5 - config.sensitivity)
         for track, value in zip(self.present, odds.tolist(), strict=True):
             self._judge(track, value, bar, motion, config.hold_time)
-            close = value > bar and not _expired(track, config.hold_time)
+            close = track.proof > _PROOF / 2 and not _expired(track, config.hold_time)
             self.doubtful |= close and track.region.area > _DOUBTFUL_SIZE * pixels
 
     def _judge(self, track: Track, odds: float, bar: float, motion: Motion, hold_time: float) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from .._support.jit import kernel
 from ..foreground.evidence import Evidence
 from ..foreground.perceptron import Cues, tabulate
+from . import appearance
 from .kinematics import kinematics
 from .pieces import Pieces
 from .track import Track
@@ -14,21 +15,22 @@ from .track import Track
 _OF_SUPERPIXELS = (
     *("motion", "context", "prominence", "around", "colour", "common_fate", "colour_barrier", "border"),
     *("speed", "drift", "motion_barrier", "straightness", "jerk", "gate", "flow_gain", "inconstancy"),
-    *("nearer", "ground_slide", "across", "behind", "sunken", "surrounded", "floating", "ground", "misfit"),
-    *("change", "novelty", "hue_change", "texture_change", "strong", "known", "restless", "difference"),
-    *("contrast", "edge_gain", "shade", "pattern", "texture", "rest", "interval", "driving"),
+    *("nearer", "across", "behind", "sunken", "surrounded", "floating", "ground", "misfit"),
+    *("strong", "texture", "rest", "interval", "driving"),
 )
-_OWN = ("odds", "inherited", "outline_gain", "bend", "stretch", "slip")
-NAMES = _OWN + _OF_SUPERPIXELS
-"""A region's cues. Most are means over its area. `outline_gain` is `edge_gain` along its outline."""
+_OWN = ("odds", "inherited", "bend", "stretch", "slip")
+NAMES = (*_OWN, *appearance.NAMES, *_OF_SUPERPIXELS)
+"""A region's cues. Most are means over its area."""
 _NOW = ("motion", "context", "outline_gain", "texture_change")
 _HISTORY = (
-    *("size", "standing", "dominance", "crowd", "compactness", "elongation", "wholeness", "frames"),
+    *("size", "idle", "dominance", "crowd", "compactness", "elongation", "wholeness", "frames"),
     *("way", "progress", "course", "steadiness", "pinned"),
 )
 _CHANGED = 0.45
 """A superpixel whose cue `difference` is above this is not as it was a frame ago."""
 _RESTLESS = 0.4
+_SLIPS = 0.17, 0.32
+"""Over this range of `slip` a foot leaves the ground, so that the cue `nearer` no longer holds."""
 
 
 def region_cues(
@@ -42,12 +44,12 @@ def region_cues(
     cues, gate = evidence.cues, evidence.residuals.gate
     table = tabulate(cues, _OF_SUPERPIXELS) if cues else np.empty((0, 0), np.float32)
     difference = cues["difference"] if at_rest and cues else np.zeros_like(gate)
-    outline = np.zeros((2, len(gate)), np.float32) if evidence.outline is None else evidence.outline
+    looks = appearance.sum_pieces(pieces, evidence)
     shares, means = np.empty(len(groups)), np.zeros((len(groups), len(NAMES)), np.float32)
     own = pieces.index, pieces.area, pieces.odds, pieces.previous
     for group, members in enumerate(groups):
-        shares[group] = _average(members, *own, gate, difference, outline, table, means[group])
-        means[group, 3:6] = kinematics(pieces, members, labels, evidence.residuals.step)
+        shares[group] = _average(members, *own, gate, difference, looks, table, means[group])
+        means[group, 2:5] = kinematics(pieces, members, labels, evidence.residuals.step)
     return shares, means
 
 
@@ -55,6 +57,7 @@ def track_cues(tracks: list[Track], now: np.ndarray, pixels: int) -> Cues:
     """The tracks' running means of `region_cues`, some of `now`, and the cues of their size and history."""
     cues = dict(zip(NAMES, np.array([track.cues for track in tracks]).T, strict=True))
     cues |= {f"{name}_now": now[:, NAMES.index(name)] for name in _NOW}
+    cues["nearer"] = cues["nearer"] * np.interp(cues["slip"], _SLIPS, (1, 0)).astype(np.float32)
     largest = max(track.region.area for track in tracks)
     history = np.array([_history(track, pixels, largest, len(tracks)) for track in tracks], np.float32)
     return cues | dict(zip(_HISTORY, history.T, strict=True))
@@ -97,21 +100,23 @@ def _average(
     previous: np.ndarray,
     gate: np.ndarray,
     difference: np.ndarray,
-    outline: np.ndarray,
+    looks: np.ndarray,
     table: np.ndarray,
     means: np.ndarray,
 ) -> float:
     """Fill `means` for one group, and return its active share."""
-    total = active = gain = length = 0.0
+    total = active = length = 0.0
+    own, outline = len(_OWN), len(_OWN) + looks.shape[1] - 2
     for piece in members:
         k, weight = np.uint32(index[piece]), area[piece]
-        total, gain, length = total + weight, gain + outline[0, k], length + outline[1, k]
+        total, length = total + weight, length + looks[piece, -1]
         active += weight * max(2 * gate[k] - 1, 1.0 * (difference[k] > _CHANGED))
         means[0] += weight * odds[piece]
         means[1] += weight * (previous[piece] > 0)
+        for c in range(looks.shape[1] - 1):
+            means[own + c] += looks[piece, c]
         for c in range(len(table)):
-            means[len(_OWN) + c] += weight * table[c, k]
+            means[outline + 1 + c] += weight * table[c, k]
     for c in range(len(means)):
-        means[c] /= total
-    means[2] = gain / (length + 1e-6)
+        means[c] /= length + 1e-6 if c == outline else total
     return active / total

@@ -66,7 +66,7 @@ def test_the_model_is_halved_while_the_view_roams_and_keeps_the_scene_through_bo
     for frames, pan, size in ((10, 2, (36, 48)), (120, 0, SHAPE)):
         for _ in range(frames):
             cues = watch.see(pan=pan, patch=None if pan else blue, shield=0 if pan else 255)
-            assert cues["change"][:20].mean() < 0.35
+            assert cues["change"][:20].mean() < 0.4  # A change counts from 0.43.
         assert watch.size == size
     assert cues["change"][INSIDE].mean() > 0.7
 
@@ -76,17 +76,24 @@ def test_a_shadow_changes_neither_hue_nor_texture():
     watch.see(30)
     cues = watch.see(patch=lambda pixels: (pixels + 8) * 0.6 - 8)
     assert cues["change"][INSIDE].mean() > 0.7
-    assert cues["shade"][INSIDE].max() < 110
-    assert np.median(cues["pattern"][INSIDE]) > 200
+    assert cues["shade"][INSIDE].max() < 0.4
+    assert cues["pattern"][INSIDE].max() > 0.95
     assert max(cues["hue_change"][INSIDE].mean(), cues["texture_change"][INSIDE].mean()) < 0.3
+
+
+def test_what_is_darker_than_any_shadow_is_a_change_of_hue():
+    watch = Watch()
+    watch.scene = watch.scene.mean(axis=2, keepdims=True) / 2 + 120
+    watch.see(30)
+    assert watch.see(patch=lambda pixels: pixels * 0.08)["hue_change"][INSIDE].mean() > 0.7
 
 
 def test_the_scene_is_known_better_with_time_and_not_where_it_has_just_come_into_view():
     watch = Watch()
     early, late = watch.see(2)["known"], watch.see(40)["known"]
     assert early.max() < 0.4 < 0.6 < late[1:].min()
-    known = watch.see(pan=10)["known"]
-    assert known[:, -8:].max() == 0
+    known = watch.see(pan=7)["known"]
+    assert known[:, -5:].max() == 0
     assert known[2:-2, 2:80].min() > 0.6
 
 

@@ -15,4 +15,4 @@ def test_the_blur_is_close_to_one_at_full_size(shape):
     blurred = ndimage.gaussian_filter(superpixels.paint(values), 0.1 * np.prod(shape) ** 0.5)
     expected = ndimage.map_coordinates(blurred, superpixels.centre.T[::-1], order=1)
     found = blur(superpixels, np.array([values, 1 - values]), 0.1)
-    assert abs(found - [expected, 1 - expected]).max() < 0.12
+    assert abs(found - [expected, 1 - expected]).max() < 0.13

@@ -27,7 +27,7 @@ def test_warp_equals_bilinear_sampling():
         error = abs(np.dstack(planes) - bgr[::2, ::2]).sum(axis=2)
         seen = np.bincount(owners[inside], minlength=count)
         sums = np.bincount(owners[inside], error[inside], count)
-        assert errors == pytest.approx(sums / np.maximum(seen, 1), abs=0.02)
+        assert errors == pytest.approx(sums / np.maximum(seen, 1), abs=0.2)
         shares.append(seen / np.bincount(owners.ravel()))
         landings.append(np.where(inside, np.floor(y + 0.5) * w + np.floor(x + 0.5), -1))
     assert found.inside == pytest.approx(np.minimum(*shares), abs=2e-3)

@@ -45,15 +45,15 @@ def test_a_foot_out_of_view_tells_nothing():
     assert cues((4.0, 0), foot=100)["slip"] == 0
 
 
-WALKER = {"nearer": 0, "slip": 0.6, "pattern": 0.5, "flow_gain": 0.3, "speed": 3, "straightness": 0.95}
+WALKER = {"nearer": 0, "pattern": 0.5, "flow_gain": 0.3, "speed": 3, "straightness": 0.98}
 
 
 @pytest.mark.parametrize(
     ("changes", "explained"),
     [
         ({}, False),
-        ({"nearer": 0.8}, False),
-        ({"nearer": 0.8, "slip": 0}, True),
+        ({"nearer": -0.8}, False),
+        ({"nearer": 0.8}, True),
         ({"pattern": 0.9, "rest": 1}, False),
         ({"pattern": 0.9, "rest": 1, "flow_gain": 0}, True),
         ({"speed": 1}, False),
@@ -62,7 +62,7 @@ WALKER = {"nearer": 0, "slip": 0.6, "pattern": 0.5, "flow_gain": 0.3, "speed": 3
     ],
     ids=str,
 )
-def test_depth_light_and_noise_each_need_both_of_their_signs(changes, explained):
+def test_depth_light_and_noise_explain_a_track_only_with_all_their_signs(changes, explained):
     track = {
         name: np.float32([value]) for name, value in (WALKER | {"rest": 0, "driving": 0} | changes).items()
     }

@@ -39,6 +39,8 @@ _RESTLESS = 0.25
 """The share of frames with a difference from which a pixel counts as never at rest."""
 _GLIMPSE = 2.5
 """With fewer frames than this, what the model holds under a moving thing may be that thing."""
+_DARKEST = 0.33
+"""No shadow leaves less than this share of the light. What is darker still counts as a change of hue."""
 _ROOT = _F(60)
 """Bytes per unit of a cue that is a root."""
 
@@ -119,8 +121,10 @@ def compare(
         luma = model.luma_variance[i] + noise + _F(0.25) * slack * edge
         chroma = one / (model.chroma_variance[i] + _F(0.5) * noise + _F(0.02) * slack * edge)
         dy, dco, dcg = y[i] - mean_y[i], co[i] - mean_co[i], cg[i] - mean_cg[i]
-        ratio = min((y[i] + _F(8)) / (mean_y[i] + _F(8)), _F(4))
-        hue = (co[i] - ratio * mean_co[i]) ** 2 + (cg[i] - ratio * mean_cg[i]) ** 2
+        ratio = (y[i] + _F(8)) / (mean_y[i] + _F(8))
+        blacker = max(_F(_DARKEST) - ratio, _F(0)) * (mean_y[i] + _F(8))
+        ratio = min(max(ratio, _F(_DARKEST)), _F(4))
+        hue = (co[i] - ratio * mean_co[i]) ** 2 + (cg[i] - ratio * mean_cg[i]) ** 2 + blacker**2
         texture = (gx - ratio * bx) ** 2 + (gy - ratio * by) ** 2
         to_mean = _F(0.8) * abs(dy) + _F(1.5) * (abs(dco) + abs(dcg))
         distance = min(_F(0.5) * (_F(nearest[0, i]) + _F(nearest[1, i])), to_mean)

@@ -36,8 +36,8 @@ _MARGIN = np.ones((5, 5), np.uint8)
 """Widens that shield."""
 _LONGEST_STEP = 0.25
 """Seconds. A background is learnt from frames, so a slow stream counts as four a second."""
-_RIGIDITY = ("across", "behind", "nearer", "floating", "surrounded", "sunken")
-_PLACE = ("ground", "height", "misfit")
+_RIGIDITY = ("across", "behind", "floating", "surrounded", "sunken")
+_PLACE = ("nearer", "ground", "height", "misfit")
 _RIGIDITY_SECONDS = np.full(len(_RIGIDITY + _PLACE), 0.25)
 """The time over which those cues of `geometry.rigidity` are averaged."""
 _CHANGE = (
@@ -87,9 +87,7 @@ class CueMasker:
         )
         self._suspected = cv2.LUT(soft_mask, _SUSPICION[motion.at_rest])
         _decide(pixels, model.pixel(own), own["standing"], eagerness / 3, soft_mask.reshape(-1))
-        outline = np.zeros((2, count), np.float32)
-        _sum_outline(soft_mask, superpixels.labels.reshape(-1), pixels, own["edge_gain"], outline)
-        return Evidence(soft_mask, residuals, cues, outline, pixels, own)
+        return Evidence(soft_mask, residuals, cues, (comparison.images, comparison.places), pixels, own)
 
     def settle(self, tiling: Tiling, evidence: Evidence, verdict: Verdict, motion: Motion) -> None:
         """Teach the background model the frame, but not the objects on it."""
@@ -128,17 +126,3 @@ def _decide(
         )
     for n in range(len(pixels)):
         soft_mask[np.uint32(pixels[n])] = np.int32(odds[n])
-
-
-@kernel
-def _sum_outline(
-    soft_mask: np.ndarray, labels: np.ndarray, pixels: np.ndarray, gains: np.ndarray, sums: np.ndarray
-) -> None:
-    """For each superpixel, sum `edge_gain` along the mask's outline, and that outline's length."""
-    levels, w = soft_mask.reshape(-1), soft_mask.shape[1]
-    for n in range(len(pixels)):
-        i = pixels[n]
-        inside = w <= i < len(levels) - w and levels[i] > 127
-        if inside and min(min(levels[i - 1], levels[i + 1]), min(levels[i - w], levels[i + w])) < 128:
-            sums[0, labels[i]] += gains[n] / 127 - 1
-            sums[1, labels[i]] += 1

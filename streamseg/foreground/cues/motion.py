@@ -40,16 +40,16 @@ _RATIOS = (
 """These cues are ln(1 + value / the background's value), up to 4.5."""
 _SHARES = (
     *("relative_speed", "relative_barrier", "straightness", "jerk"),
-    *("corners", "ground_slide", "followed", "border"),
+    *("corners", "followed", "border"),
 )
 _F = np.float32
 
 
 class MotionCues:
-    """Keeps the few running means that belong to the whole picture."""
+    """Keeps the running mean of the camera's pace."""
 
     def __init__(self) -> None:
-        self._pace = self._shear = 0.0
+        self._pace = 0.0
         self._frames = 0
 
     def update(
@@ -82,7 +82,7 @@ class MotionCues:
         # A subject close to a camera at rest lifts even a low quantile, so the rim's speed caps it.
         noise = percentile(rim, 0.6) + floor
         usual = [(level + floor) * min(noise / (level + floor), 1) ** rest for level in speeds]
-        levels = np.array([*usual, disturbance + 1, 1, cv2.mean(texture)[0] + 0.5, floor, self._shear], _F)
+        levels = np.array([*usual, disturbance + 1, 1, cv2.mean(texture)[0] + 0.5, floor], _F)
         peaks = local_peak(superpixels, ratios[0], _PEAK_REACH)
         _describe(smooth, peaks, residuals.step, residuals.residual, superpixels.centre, h, w, levels, table)
         np.log(ratios, out=ratios)
@@ -97,11 +97,10 @@ class MotionCues:
         }
 
     def _follow_camera(self, motion: Motion, dt: float) -> float:
-        """Update the camera's running means, and return how far it is at rest, in 0..1."""
+        """Update the camera's pace, and return how far it is at rest, in 0..1."""
         self._frames += 1
         rate = max(1 / self._frames, 1 - math.exp(-dt / 0.3))
         self._pace += rate * (cv2.norm(motion.camera.coefficients[:3], cv2.NORM_INF) - self._pace)
-        self._shear += rate * (motion.camera.shear - self._shear)
         return 1 / (1 + (self._pace / _HALF_REST) ** 2)
 
 
@@ -120,13 +119,6 @@ def inconstancy(mismatch: _F, texture: _F, usual: _F) -> _F:
 def flow_gain(mismatch: _F, disturbance: _F) -> _F:
     """(c - f) / (c + f) in -1..1, for the colour errors along the camera's field and along the flow."""
     return (disturbance - mismatch) / (disturbance + mismatch + _F(3))
-
-
-@kernel
-def ground_slide(u: _F, v: _F, ground: _F, floor: _F) -> _F:
-    """The share of r that a near, still thing could have: it slides as the nearest ground does, or slower."""
-    whole, allowed = _length(u, v), min(max(u, min(ground, _F(0))), max(ground, _F(0)))
-    return (whole - _length(u - allowed, v)) / (whole + floor)
 
 
 @kernel
@@ -203,7 +195,7 @@ def _describe(
     table: np.ndarray,
 ) -> None:
     """Fill the table's rows of _SHARES, and bring those of _RATIOS to 1 + value / level."""
-    floor, shear, highest = levels[7], levels[8], _F(0)
+    floor, highest = levels[7], _F(0)
     for k in range(len(peaks)):
         highest = max(highest, table[2, k])
     for k in range(len(peaks)):
@@ -214,9 +206,8 @@ def _describe(
         table[9, k] = table[1, k] / (path + floor)
         table[10, k] = jerk / (jerk + path + floor)
         table[11, k] = np.sqrt(smooth[2, k])
-        table[12, k] = ground_slide(smooth[0, k], smooth[1, k], shear * (_F(1) - y / _F(h)), _F(4) * floor)
-        table[13, k] = followed(_length(step[k, 0], step[k, 1]), camera, _F(20) * floor)
-        table[14, k] = max(_F(1) - min(min(x, _F(w) - x), min(y, _F(h) - y)) * _F(16 / (h + w)), _F(0)) ** 2
+        table[12, k] = followed(_length(step[k, 0], step[k, 1]), camera, _F(20) * floor)
+        table[13, k] = max(_F(1) - min(min(x, _F(w) - x), min(y, _F(h) - y)) * _F(16 / (h + w)), _F(0)) ** 2
     for c in range(len(_RATIOS)):
         for k in range(len(peaks)):
             table[c, k] = min(_F(1) + table[c, k] / levels[c], _F(90))
