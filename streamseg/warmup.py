@@ -7,6 +7,7 @@ from ._support.compiling import with_kernels
 from .config import Config
 from .foreground.aperture import unmeasurable
 from .frames.picture import Picture
+from .objects.regions import boxes_within
 from .segmenter import Segmenter
 from .superpixels.tiling import Tiling
 
@@ -44,6 +45,8 @@ def _rehearse(config: Config | None, *, moving: bool = True) -> None:
         result = segmenter.update(frame)
         _ = result.labels, result.objects, result.clusters.summaries
         _ = moving and (result.alpha, result.clusters.regions)
+    # Only blobs that nearly touch reach this kernel.
+    boxes_within(np.zeros((1, 4), np.float32), np.arange(1), np.arange(1), 1.0)
     if not moving:
         return
     # The camera drives between a floor and a ceiling.

@@ -59,7 +59,11 @@ def fit_model(takes: Sequence[Mapping[str, Samples]], teachers: int = 1) -> Mode
     """
     stages = []
     for stage in Model._fields:
-        samples = Samples.join([reweighed(take, stage) for take in takes if _KINDS[stage] in take])
+        parts = [reweighed(take, stage) for take in takes if _KINDS[stage] in take]
+        if not any(part.weights.any() for part in parts):  # A few short takes may have no region.
+            stages.append(getattr(seed_model(), stage))
+            continue
+        samples = Samples.join(parts)
         inputs, steps = inputs_of(stage, samples.names), _STEPS[stage]
         fitted = [fit(samples, inputs, stage, steps, seed) for seed in range(teachers)]
         if teachers > 1:

@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,7 +37,7 @@ class Perceptron:
     """float32 (1, inputs + 1): the plain sum's weights and bias."""
 
     def __call__(self, cues: Mapping[str, np.ndarray]) -> np.ndarray:
-        """float32 (N,) log-odds. The cues are all float32, or all uint8."""
+        """float32 (N,) log-odds."""
         try:
             table = tabulate(cues, self.inputs)
         except KeyError as error:
@@ -76,8 +76,8 @@ def constants(count: int, **values: float) -> Cues:
 
 
 def tabulate(cues: Mapping[str, np.ndarray], names: Collection[str]) -> np.ndarray:
-    """(len(names), N): those cues as rows."""
-    return np.concatenate([cues[name] for name in names]).reshape(len(names), -1)
+    """float32 (len(names), N): those cues as rows."""
+    return np.concatenate([cues[name] for name in names], dtype=np.float32).reshape(len(names), -1)
 
 
 class Model(NamedTuple):
@@ -97,7 +97,7 @@ class Model(NamedTuple):
     def save(self, path: Path) -> None:
         """Write it as JSON, one perceptron to a line."""
         lines = (
-            b'"%s": %s' % (name.encode(), orjson.dumps(vars(stage), option=orjson.OPT_SERIALIZE_NUMPY))
+            b'"%s": %s' % (name.encode(), orjson.dumps(asdict(stage), option=orjson.OPT_SERIALIZE_NUMPY))
             for name, stage in self._asdict().items()
         )
         path.write_bytes(b"{\n" + b",\n".join(lines) + b"\n}\n")

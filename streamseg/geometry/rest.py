@@ -11,8 +11,9 @@ _BASELINE = 1.0
 """Seconds after which the reference picture is renewed."""
 _SHIFT = 0.4
 """Working pixels by which a corner may lie from its place in the reference, and still be in place."""
-_ENOUGH, _MOST = 0.25, 0.55
-"""Shares of the votes in place that mean rest: beside something slow, and whatever else moves."""
+_FEW, _ENOUGH, _MOST = 0.1, 0.25, 0.55
+"""Shares of the votes in place that mean rest: in a crowd with no common motion, beside something slow, and
+whatever else moves."""
 _ALL, _SPREAD = 0.9, 0.25
 """Unless that share is in place, those that are must lie this many picture sizes from their mean."""
 _BRISK, _CREEP, _NONE = 1.0, 0.25, 0.04
@@ -61,7 +62,7 @@ class Rest:
         self._age += dt
         # A young reference cannot show a creep, so it can keep the state but hardly begin it.
         proven = self.at_rest or pace < _NONE or self._age > _BASELINE / 3
-        holds = share > _MOST or (share > _ENOUGH and pace < _CREEP)
+        holds = share > _MOST or (share > _ENOUGH and pace < _CREEP) or (share > _FEW and pace < _CREEP / 2)
         self.at_rest = bool(holds and proven and (pace < _CREEP or self.at_rest))
         if not holds or self._age > _BASELINE:
             self._reference, self._age = grey, 0.0

@@ -104,11 +104,10 @@ def _compare(
                     first, right, lower = u((down >> 6) * w + (across >> 6)), u(across & 63), u(down & 63)
                     above = packed[first] * (u(64) - right) + packed[first + u(1)] * right
                     below = packed[first + u(w)] * (u(64) - right) + packed[first + u(w + 1)] * right
-                    seen, error = above * (u(64) - lower) + below * lower, 0
+                    seen, error = above * (u(64) - lower) + below * lower, np.int64(0)
                     for c in range(3):
-                        error += abs(
-                            np.int64(seen >> u(21 * c) & u(0x1FFFFF)) - 4096 * np.int64(bgr[y, x, c])
-                        )
+                        level = np.int64(seen >> u(21 * c) & u(0x1FFFFF))
+                        error += abs(level - 4096 * np.int64(bgr[y, x, c]))
                     targets[way, n] = (down + 32 >> 6) * w + (across + 32 >> 6)
                     errors[way, n] = f(error) * f(1 / 4096)
             add_values(sums, 8 * k, errors[0, n], errors[1, n], targets[0, n] >= 0, targets[1, n] >= 0)

@@ -7,8 +7,8 @@ from .pieces import Pieces
 
 _FOOT = 0.3
 """The share of a region's height that is its foot."""
-_BELOW = 0.027
-"""Picture sizes below a region at which the flow is the ground's own."""
+_BELOW = 12
+"""Working pixels below a region at which its flow no longer bleeds into the ground's."""
 
 
 def kinematics(
@@ -40,13 +40,13 @@ def _measure(
         total, mean = total + area[p], mean + area[p] * complex(residual[p, 0], residual[p, 1])
         top, bottom = min(top, centre[p, 1]), max(bottom, centre[p, 1] + np.sqrt(area[p]) / 2)
     mean *= 1 / total
-    speed, row = abs(mean), int(bottom + _BELOW * np.sqrt(labels.size))
+    speed, row = abs(mean), min(int(bottom) + _BELOW, len(labels) - 1)
     turn = mean.conjugate() * (1 / (speed + 1e-6))
     along = across = slip = foot = 0.0
     for p in members:
         apart = (complex(residual[p, 0], residual[p, 1]) - mean) * turn
         along, across = along + area[p] * abs(apart.real), across + area[p] * abs(apart.imag)
-        if row < len(labels) and centre[p, 1] > bottom - _FOOT * (bottom - top):
+        if row > bottom + _BELOW / 2 and centre[p, 1] > bottom - _FOOT * (bottom - top):
             k = labels[row, int(centre[p, 0])]
             slip += area[p] * (complex(step[p, 0] - steps[k, 0], step[p, 1] - steps[k, 1]) * turn).real
             foot += area[p]

@@ -41,11 +41,12 @@ def within(pieces: Pieces, first: Region, second: Region, distance: float) -> bo
     a, b = first.box, second.box
     if max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3]) >= distance:
         return False
-    return _within(pieces.box, first.members, second.members, distance)
+    return boxes_within(pieces.box, first.members, second.members, distance)
 
 
 @kernel
-def _within(boxes: np.ndarray, first: np.ndarray, second: np.ndarray, distance: float) -> bool:
+def boxes_within(boxes: np.ndarray, first: np.ndarray, second: np.ndarray, distance: float) -> bool:
+    """Whether any of the `first` boxes is less than `distance` from any of the `second`."""
     for a in first:
         for b in second:
             across = max(boxes[a, 0] - boxes[b, 2], boxes[b, 0] - boxes[a, 2], 0)

@@ -27,7 +27,7 @@ _PATIENCE, _PATIENT_FRAMES = 1.0, 4
 """A track that has not arrived is scenery once it has stood still for that long and that many frames."""
 _HYSTERESIS = 1.5
 """Log-odds by which an accepted track's evidence may fall below the bar that it passed."""
-_PROOF, _PROOF_STEP, _OPENING = 5.0, 0.04, 4
+_PROOF, _PROOF_STEP, _OPENING = 4.0, 0.04, 4
 """Under a moving camera parallax makes brief regions, so a new track must first gather these log-odds, in
 frames of that many seconds (Page's CUSUM test). In a scene's opening frames nothing is new."""
 _SENSITIVITY_RANGE = 3.0
@@ -44,6 +44,8 @@ _ARRIVED_WAY, _ARRIVED_ODDS = 0.7, 1.5
 """An object has arrived once it has come that many radii, and has moved with these log-odds for _CLEAR."""
 _CLEAR, _CLEAR_IN_PLACE = 0.4, 1.0
 """Seconds. Under a camera at rest the longer time is enough alone, as for someone who fidgets."""
+_REMNANT = 0.1
+"""What has suddenly shrunk to this share may be a patch of shadow that an object left behind."""
 _HELD = 3.0
 """The hysteresis of an object that has arrived and stands."""
 _PAUSE = 0.2
@@ -152,8 +154,9 @@ class ObjectTracker:
         known = track.accepted or track.id > 0 or motion.at_rest or self._frames <= _OPENING
         proven = known or track.proof > _PROOF or self._model is None
         track.accepted = proven and odds > bar - slack and not _expired(track, hold_time)
-        if _expired(track, hold_time):  # What is left of it must arrive anew.
-            track.travel, track.clear = 0j, 0.0
+        if _expired(track, hold_time) or track.region.area < _REMNANT * track.size:
+            track.travel, track.clear = 0j, 0.0  # What is left of it must arrive anew.
+            track.arrived &= _expired(track, hold_time)
         track.doubted = 0.0 if track.accepted else track.doubted + min(dt, LONGEST_STEP)
         lasted = track.frames >= _CONFIRM_FRAMES or track.frames * dt >= _CONFIRM_SECONDS
         sure = odds > bar + _CONFIRM_ODDS or track.frames * dt >= _CONFIRM_ANYWAY

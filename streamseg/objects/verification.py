@@ -29,7 +29,7 @@ _HISTORY = (
 _CHANGED = 0.45
 """A superpixel whose cue `difference` is above this is not as it was a frame ago."""
 _RESTLESS = 0.4
-_SLIPS = 0.17, 0.32
+_SLIPS = 0.25, 0.4
 """Over this range of `slip` a foot leaves the ground, so that the cue `nearer` no longer holds."""
 
 

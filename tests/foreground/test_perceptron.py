@@ -34,6 +34,7 @@ def test_a_perceptron_equals_matrix_products(sizes, count):
 def test_the_packaged_model_is_small_and_saves_as_it_was_read(tmp_path):
     model = load_model()
     assert 1000 < sum(layer.size for stage in model for layer in (*stage.layers, stage.direct)) < 5000
+    model.pixel(dict.fromkeys(model.pixel.inputs, np.zeros(3, np.uint8)))
     model.save(tmp_path / "copy.json")
     assert (tmp_path / "copy.json").read_bytes() == PACKAGED.read_bytes()
 

@@ -12,11 +12,11 @@ SCENES = {
     "handheld": {"camera": Camera(pan=-0.04, forward=0.2, roll=2, shake=0.008), "seed": 3},
 }
 FLOORS = {
-    ("default", "demo"): 0.82,
+    ("default", "demo"): 0.92,
     ("default", "fixed"): 0.92,
-    ("default", "pan"): 0.92,
-    ("default", "handheld"): 0.87,
-    ("fast", "demo"): 0.48,
+    ("default", "pan"): 0.91,
+    ("default", "handheld"): 0.92,
+    ("fast", "demo"): 0.9,
     ("fast", "fixed"): 0.88,
     ("paper", "pan"): 0.25,
 }

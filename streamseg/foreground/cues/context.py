@@ -21,6 +21,9 @@ _PEAK_REACH, _TOP_REACH = 1.1, 0.5
 """Picture sizes over which the strongest seed, and the highest odds, set the scale for the others."""
 _FAINT = 0.11
 """Belief that is taken for an object's when there is none stronger about."""
+_USUAL_TOP, _USUAL_BASE = 3.0, -5.0
+_FOLLOWS_TOP, _FOLLOWS_BASE = 0.4, 0.3
+"""The picture's usual highest and median log-odds, and the shares of any excess that the cut follows."""
 _SMOOTHED = ("common_fate", "colour", "before", "prominence", "recent", "moving")
 _LOGARITHMS = ("lately", "long_ago", "close", "around", "smooth_moving")
 _F = np.float32
@@ -68,6 +71,18 @@ class ContextCues:
             "base": np.full(count, max(base, -10), _F),
             "top": top,
         }
+
+
+def adapted_threshold(cues: Cues) -> float:
+    """The log-odds at which to cut this picture, under a moving camera that does not drive.
+
+    A faint subject is cut lower, and one before water or smoke higher. The fit learns this poorly, as each
+    clip is one example of it.
+    """
+    base = cues["base"].item(0)
+    peak = min(max(base + float(cues["top"].max()) - _USUAL_TOP, -2), 2)
+    share = (1 - cues["rest"].item(0)) * (1 - cues["driving"].item(0))
+    return share * (_FOLLOWS_TOP * peak + _FOLLOWS_BASE * max(base - _USUAL_BASE, 0))
 
 
 @kernel

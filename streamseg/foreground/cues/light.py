@@ -30,7 +30,7 @@ class Light:
     """
 
     def __init__(self, shape: tuple[int, int]) -> None:
-        self._field = np.zeros([-(-side // (3 * STEP)) for side in shape], _F)
+        self._field: np.ndarray = np.zeros([-(-side // (3 * STEP)) for side in shape], _F)
 
     def reset(self) -> None:
         """Take the present light for the model's."""

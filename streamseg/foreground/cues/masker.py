@@ -15,17 +15,19 @@ from ..evidence import LEVELS_PER_ODDS, Evidence, Verdict, probability
 from ..perceptron import Cues, Model, tabulate
 from ..residuals import Residuals
 from .background import Background
-from .context import ContextCues
+from .context import ContextCues, adapted_threshold
 from .memory import Memory
 from .motion import MotionCues
 from .novelty import change_cues
 from .palette import colour_bins
-from .pixels import pixel_cues
+from .pixels import outvoted, pixel_cues
 
 _SENSITIVITY_RANGE = 3.0
 """Log-odds between the least and the greatest sensitivity."""
 _STANDING = 4.0
 """Log-odds added where an object that has arrived stands unchanged."""
+_OUTVOTED = 1.5
+"""The most log-odds added to a pixel that is `outvoted`."""
 _SURE = 128 + 2 * LEVELS_PER_ODDS
 _SHIELDS = (
     np.minimum(640 * probability((np.arange(256) - 128) / LEVELS_PER_ODDS) - 12, 240).clip(0).astype(np.uint8)
@@ -78,7 +80,8 @@ class CueMasker:
 
         bins, moving = colour_bins(tiling.lab, config.lightness_weight), probability(odds) * watched
         cues |= self._context_cues.update(tiling, residuals, bins, odds, moving, memory)
-        cues["context"] = model.context(cues)
+        raised = np.float32(adapted_threshold(cues))
+        cues["context"] = model.context(cues) - raised
         memory.rows("belief", 1)[0] = probability(cues["context"]) * watched
 
         colours, last = (bins, self._context_cues.palette.odds), (residuals.shift, self._before)
@@ -86,7 +89,10 @@ class CueMasker:
             superpixels, cues, *colours, *last, comparison, at_rest=motion.at_rest
         )
         self._suspected = cv2.LUT(soft_mask, _SUSPICION[motion.at_rest])
-        _decide(pixels, model.pixel(own), own["standing"], eagerness / 3, soft_mask.reshape(-1))
+        bias = eagerness / 3 - raised / 2
+        _decide(
+            pixels, model.pixel(own) + bias, own["standing"], outvoted(own, at_rest=motion.at_rest), soft_mask
+        )
         return Evidence(soft_mask, residuals, cues, (comparison.images, comparison.places), pixels, own)
 
     def settle(self, tiling: Tiling, evidence: Evidence, verdict: Verdict, motion: Motion) -> None:
@@ -117,12 +123,11 @@ class CueMasker:
 
 @kernel
 def _decide(
-    pixels: np.ndarray, odds: np.ndarray, standing: np.ndarray, eagerness: np.float32, soft_mask: np.ndarray
+    pixels: np.ndarray, odds: np.ndarray, standing: np.ndarray, outvoted: np.ndarray, soft_mask: np.ndarray
 ) -> None:
+    f, levels = np.float32, soft_mask.reshape(-1)
     for n in range(len(pixels)):
-        total = odds[n] + eagerness + np.float32(_STANDING) * np.float32(standing[n] > 250)
-        odds[n] = min(
-            max(total * np.float32(LEVELS_PER_ODDS) + np.float32(128), np.float32(0)), np.float32(255)
-        )
+        total = odds[n] + f(_STANDING) * f(standing[n] > 250) + f(_OUTVOTED) * outvoted[n]
+        odds[n] = min(max(total * f(LEVELS_PER_ODDS) + f(128), f(0)), f(255))
     for n in range(len(pixels)):
-        soft_mask[np.uint32(pixels[n])] = np.int32(odds[n])
+        levels[np.uint32(pixels[n])] = np.int32(odds[n])
