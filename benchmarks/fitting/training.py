@@ -19,8 +19,13 @@ _DECAY = {"motion": 0.15, "context": 0.4, "pixel": 0.5, "object": 0.8, "confiden
 _NOISE = {"motion": 0.4, "context": 0.4, "pixel": 0.22, "object": 0.6, "confidence": 0.5}
 """Standard deviations of the cues by which they are jittered, so that no clip can be told by its values."""
 _TAUGHT = 0.3
-_KINDS = {"motion": "superpixel", "context": "superpixel", "confidence": "object"}
-_KINDS |= {"pixel": "pixel", "object": "object"}
+_KINDS = {
+    "motion": "superpixel",
+    "context": "superpixel",
+    "pixel": "pixel",
+    "object": "object",
+    "confidence": "object",
+}
 """The samples that each perceptron is fitted to."""
 _EAGERNESS, _EMPTY = 1.1, 0.8
 _LEAST_RECALL, _MOST_RECALL = (0.3, 0.6), 0.78

@@ -27,11 +27,11 @@ _PATIENCE, _PATIENT_FRAMES = 1.0, 4
 """A track that has not arrived is scenery once it has stood still for that long and that many frames."""
 _HYSTERESIS = 1.5
 """Log-odds by which an accepted track's evidence may fall below the bar that it passed."""
+_SENSITIVITY_RANGE = 3.0
+"""Log-odds by which that bar falls from the least to the greatest sensitivity."""
 _PROOF, _PROOF_STEP, _OPENING = 4.0, 0.04, 4
 """Under a moving camera parallax makes brief regions, so a new track must first gather these log-odds, in
 frames of that many seconds (Page's CUSUM test). In a scene's opening frames nothing is new."""
-_SENSITIVITY_RANGE = 3.0
-"""Log-odds by which that bar falls from the least to the greatest sensitivity."""
 _DOUBTFUL_SIZE = 0.01
 """A track with this share of the picture leaves the status uncertain while it gathers proof."""
 _MIN_ACTIVITY = 0.06
@@ -153,10 +153,10 @@ class ObjectTracker:
         track.proof = max(track.proof + (odds - bar) * (min(dt, LONGEST_STEP) / _PROOF_STEP) ** 0.5, 0.0)
         known = track.accepted or track.id > 0 or motion.at_rest or self._frames <= _OPENING
         proven = known or track.proof > _PROOF or self._model is None
-        track.accepted = proven and odds > bar - slack and not _expired(track, hold_time)
-        if _expired(track, hold_time) or track.region.area < _REMNANT * track.size:
-            track.travel, track.clear = 0j, 0.0  # What is left of it must arrive anew.
-            track.arrived &= _expired(track, hold_time)
+        expired = _expired(track, hold_time)
+        track.accepted = proven and odds > bar - slack and not expired
+        if expired or track.region.area < _REMNANT * track.size:  # What is left of it must arrive anew.
+            track.travel, track.clear, track.arrived = 0j, 0.0, False
         track.doubted = 0.0 if track.accepted else track.doubted + min(dt, LONGEST_STEP)
         lasted = track.frames >= _CONFIRM_FRAMES or track.frames * dt >= _CONFIRM_SECONDS
         sure = odds > bar + _CONFIRM_ODDS or track.frames * dt >= _CONFIRM_ANYWAY
