@@ -112,7 +112,7 @@ class Result:
 
     @property
     def mask(self) -> np.ndarray:
-        """bool (H, W): what moves now."""
+        """bool (H, W): what moves, or has stopped and is held."""
         return self.foreground.mask
 
     @cached_property

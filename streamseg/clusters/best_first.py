@@ -1,4 +1,4 @@
-"""Agglomerative merging of the fine superpixels, cheapest pair first."""
+"""Agglomerative merging of the superpixels, cheapest pair first."""
 
 from typing import NamedTuple
 

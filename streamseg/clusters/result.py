@@ -31,7 +31,7 @@ class Cluster:
     ground: bool = False
     """Whether most of its area is the surface that the camera travels over."""
     time_to_contact: float = field(default=math.nan, compare=False)
-    """Seconds, from how its points spread: inf if it does not approach, and NaN if that cannot be told."""
+    """Seconds, the median at its points: inf if it does not approach, and NaN if that cannot be told."""
 
 
 @dataclass(frozen=True, eq=False)

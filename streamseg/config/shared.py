@@ -33,13 +33,13 @@ class SharedSettings(Settings):
     flow_refinement: int = Field(0, ge=0, le=20)
     """Rounds of variational refinement after the optical flow's patch search."""
     superpixels: int = Field(1200, ge=16, le=20_000)
-    """About how many fine superpixels cover a frame."""
+    """About how many superpixels cover a frame."""
     slic_rounds: int = Field(2, ge=1, le=20)
-    """Rounds of SLIC for the fine superpixels."""
+    """Rounds of SLIC for the superpixels."""
     lightness_weight: float = Field(0.5, gt=0, le=4)
-    """Weight m of L against a and b in the fine superpixels."""
+    """Weight m of L against a and b in the superpixels."""
     compactness: float = Field(8.0, gt=0, le=100)
-    """SLIC's N_c for the fine superpixels: the colour distance that equals one grid step."""
+    """SLIC's N_c for the superpixels: the colour distance that equals one grid step."""
 
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -60,7 +60,7 @@ def flow(result: Drawable, canvas: Canvas) -> np.ndarray:
 
 
 def superpixels(result: Drawable, canvas: Canvas) -> np.ndarray:
-    """The frame with the borders of the fine superpixels."""
+    """The frame with the borders of the superpixels."""
     image = canvas.fit(result.frame)
     borders = _borders(canvas.fit(result.layers.superpixels, smooth=False), canvas)
     return cv2.copyTo(cv2.convertScaleAbs(image, alpha=0.45, beta=140), borders, image)

@@ -88,7 +88,7 @@ class Aligner:
     def fit(self, guess: Guess, *, slope: float = 0.0, rounds: int = 2) -> Fit:
         """Refine a guess, which may be off by about a pixel for each of the `rounds`.
 
-        Superpixels face the camera, unless `slope` says how much their nearness grows per unit of y.
+        Superpixels face the camera, unless `slope` says how much their inverse depth grows per unit of y.
         """
         count = len(guess.along)
         table = np.empty((4, count), np.float32)

@@ -12,14 +12,14 @@ from .detail import sharpen
 from .egomotion import Egomotion
 
 _KNOWN = 0.03
-"""The weight of evidence from which a nearness is known."""
+"""The weight of evidence from which an inverse depth is known."""
 _STANDS_OUT = 1.2
-"""A pixel of the ground keeps its own nearness from this many times the plane's: it is a thin thing."""
+"""A pixel of the ground keeps its own inverse depth from this many times the plane's: it is a thin thing."""
 
 
 @dataclass(frozen=True, eq=False)
 class Closing:
-    """One frame's nearness, which becomes rates only when they are read."""
+    """One frame's inverse depth, which becomes rates only when they are read."""
 
     superpixels: Superpixels
     depth: Depth
@@ -34,18 +34,18 @@ class Closing:
 
     def paint(self, ground: np.ndarray | None) -> np.ndarray:
         """float32 (h, w): each pixel's rate, or NaN. That of bool (h, w) `ground` is mostly the plane's."""
-        nearness = self.superpixels.paint(self.depth.nearness)
+        inverse_depth = self.superpixels.paint(self.depth.inverse_depth)
         unknown = self.superpixels.paint(self.depth.weights) <= _KNOWN
-        h, w = nearness.shape
+        h, w = inverse_depth.shape
         x, y = self.egomotion.centred(np.arange(w, dtype=np.float32), np.arange(h, dtype=np.float32)[:, None])
         across, down, centre = (0.0, 0.0, 0.0) if self.plane is None else self.plane.tolist()
         plane = across * x + (down * y + centre)
         flat = ground if ground is not None and self.plane is not None else np.zeros((h, w), bool)
-        np.copyto(nearness, plane, where=flat)
+        np.copyto(inverse_depth, plane, where=flat)
         if self.egomotion.driving > 0.5:
-            sharpen(nearness, *self.pictures, self.egomotion, self.barrel)
-            np.copyto(nearness, plane, where=flat & (nearness < _STANDS_OUT * plane))
-        rates = self._rates(nearness, x, y)
+            sharpen(inverse_depth, *self.pictures, self.egomotion, self.barrel)
+            np.copyto(inverse_depth, plane, where=flat & (inverse_depth < _STANDS_OUT * plane))
+        rates = self._rates(inverse_depth, x, y)
         rates[unknown & ~flat] = np.nan
         if self.bonnet is not None:
             rates[self.bonnet] = 0
@@ -54,15 +54,15 @@ class Closing:
     def at(self, points: np.ndarray) -> np.ndarray:
         """(N,): the rates of the superpixels at (N, 2) working pixels, or NaN."""
         homes = read_at(self.superpixels.labels, points)
-        nearness = np.where(self.depth.weights[homes] > _KNOWN, self.depth.nearness[homes], np.nan)
-        return self._rates(nearness, *self.egomotion.centred(*points.T))
+        inverse_depth = np.where(self.depth.weights[homes] > _KNOWN, self.depth.inverse_depth[homes], np.nan)
+        return self._rates(inverse_depth, *self.egomotion.centred(*points.T))
 
     def of_ground(self, x: float, y: float) -> float:
         """The ground's rate at a working pixel. NaN above the horizon, and without a ground."""
         x, y = self.egomotion.centred(x, y)
-        nearness = 0.0 if self.plane is None else float(self.plane @ (x, y, 1))
-        return float(self._rates(nearness, x, y)) if nearness > 0 else math.nan
+        inverse_depth = 0.0 if self.plane is None else float(self.plane @ (x, y, 1))
+        return float(self._rates(inverse_depth, x, y)) if inverse_depth > 0 else math.nan
 
-    def _rates[Values: (float, np.ndarray)](self, nearness: Values, x: Values, y: Values) -> Values:
-        rates = nearness * (self.egomotion.forwards / self.dt)
+    def _rates[Values: (float, np.ndarray)](self, inverse_depth: Values, x: Values, y: Values) -> Values:
+        rates = inverse_depth * (self.egomotion.forwards / self.dt)
         return rates / np.maximum(1 - self.barrel * (x * x + y * y), 0.3) if self.barrel else rates

@@ -29,13 +29,13 @@ def column_cues(
     ground: Ground,
     belief: np.ndarray,
     like_road: np.ndarray,
-    nearness: np.ndarray,
+    inverse_depth: np.ndarray,
     lever: np.ndarray,
     behind: np.ndarray,
 ) -> np.ndarray:
     """float32 (3, K): the cues `floating`, `surrounded` and `sunken`.
 
-    `floating` (0..1) is the gap, 1 - the plane's nearness / its own, at the first ground below it. There
+    `floating` (0..1) is the gap, 1 - the plane's inverse depth / its own, at the first ground below it. There
     the ground's colour is enough, as the `belief` takes the road under an oncoming car for the car's base.
     It counts only for what is `surrounded`: eaves and branches overhang the ground too.
 
@@ -50,14 +50,16 @@ def column_cues(
     below = np.zeros((len(cells) + 1, 5, cells.shape[1]), np.float32)
     _sweep_up(cells, stops, belief, behind, below)
     cues = np.zeros((3, len(belief)), np.float32)
-    _stand(cells, superpixels.centre, below, ground.nearness, per_row, nearness, lever, belief, cues)
+    _stand(
+        cells, superpixels.centre, below, ground.inverse_depth, per_row, inverse_depth, lever, belief, cues
+    )
     _sink(
         cells,
         superpixels.centre,
         below,
-        ground.nearness,
+        ground.inverse_depth,
         per_row,
-        nearness,
+        inverse_depth,
         lever,
         belief,
         behind,
@@ -100,12 +102,12 @@ def _stand(
     below: np.ndarray,
     plane: np.ndarray,
     per_row: float,
-    nearness: np.ndarray,
+    inverse_depth: np.ndarray,
     lever: np.ndarray,
     belief: np.ndarray,
     cues: np.ndarray,
 ) -> None:
-    """Fill in `floating` and `surrounded`. The `plane`'s nearness grows by `per_row` in a working pixel."""
+    """Fill in `floating` and `surrounded`. The `plane`'s inverse depth grows by `per_row` a pixel."""
     last_row, last_column = len(cells) - 1, cells.shape[1] - 1
     for k in range(len(plane)):
         x, y = centres[k, 0] / _CELL + 0.5, centres[k, 1]
@@ -121,7 +123,7 @@ def _stand(
             left = max(left, belief[cells[level, int(max(x - reach, 0.0))]])
             right = max(right, belief[cells[level, int(min(x + reach, last_column))]])
         cues[1, k] = (1 - belief[k]) * met * min(left, right) / (1 + ((1 - plane[k] / foot) / _ROOF) ** 6)
-        met, own = below[row, 0, column], nearness[k]
+        met, own = below[row, 0, column], inverse_depth[k]
         if own > 0 and plane[k] > -0.5 * own:
             foot = max(plane[k] + per_row * (below[row, 1, column] / met - y), 0.0)
             gap = min(max((1 - foot / own - _GAP[0]) / (_GAP[1] - _GAP[0]), 0.0), 1.0)
@@ -136,13 +138,13 @@ def _sink(
     below: np.ndarray,
     plane: np.ndarray,
     per_row: float,
-    nearness: np.ndarray,
+    inverse_depth: np.ndarray,
     lever: np.ndarray,
     belief: np.ndarray,
     behind: np.ndarray,
     cues: np.ndarray,
 ) -> None:
-    """Fill in `sunken`. The link on the way down weakens at ground and at each change of nearness."""
+    """Fill in `sunken`. The link on the way down weakens at ground and at each change of inverse depth."""
     for k in range(len(plane)):
         column, y = min(int(centres[k, 0] / _CELL + 0.5), cells.shape[1] - 1), centres[k, 1]
         first = y + min(max(-plane[k] * (7 / 3) / per_row, 0.0), _TALLEST)
@@ -151,7 +153,7 @@ def _sink(
             if link < 0.1 or link * below[row, 4, column] <= most:
                 break
             j, ground = cells[row, column], max(plane[k] + per_row * (_CELL * row - y), 1e-6)
-            change = (nearness[j] - nearness[k]) / (0.3 * ground + 0.2 / (lever[j] + 1))
+            change = (inverse_depth[j] - inverse_depth[k]) / (0.3 * ground + 0.2 / (lever[j] + 1))
             link *= (1 - 0.5 * belief[j]) / (1 + 0.3 * change * change)
             most = max(most, link * behind[j] * min(1.5 + 2 * plane[k] / ground, 1.0))
         cues[2, k] = most

@@ -1,4 +1,4 @@
-"""Nearness sharpened to single pixels, for things that are thinner than a superpixel.
+"""Inverse depth sharpened to single pixels, for things that are thinner than a superpixel.
 
 One Lucas-Kanade step along the epipolar line, in a tall window, corrects each pixel's s (see `egomotion`).
 """
@@ -12,7 +12,7 @@ from .egomotion import Egomotion
 _WINDOW = 5, 7
 """Working pixels across and down. Thin things stand upright."""
 _CHANGE = 0.1, 1.0
-"""Nearness may fall and rise by these shares. Background in a thing's superpixels makes it seem far."""
+"""Inverse depth may fall and rise by these shares. Background in a thing's superpixels makes it seem far."""
 _DOUBT = 0.3, 0.002
 """The s that is to be corrected may be off by this share, plus this much."""
 _CAUTION = 0.04
@@ -22,13 +22,13 @@ _NOISE = 2.0
 
 
 def sharpen(
-    nearness: np.ndarray, grey: np.ndarray, previous: np.ndarray, egomotion: Egomotion, barrel: float
+    inverse_depth: np.ndarray, grey: np.ndarray, previous: np.ndarray, egomotion: Egomotion, barrel: float
 ) -> None:
-    """Correct float32 (h, w) `nearness` in place. The pictures are uint8 (h, w), and slightly blurred."""
+    """Correct float32 (h, w) `inverse_depth` in place. The pictures are uint8 (h, w), a little blurred."""
     back = cv2.invert(egomotion.rotation)[1].astype(np.float32)
     sums = np.zeros((3, *grey.shape), np.float32)
     _compare(
-        nearness,
+        inverse_depth,
         grey,
         previous,
         back,
@@ -39,12 +39,12 @@ def sharpen(
     )
     for each in sums:
         cv2.blur(each, _WINDOW, each)
-    _correct(sums.reshape(3, -1), egomotion.forwards, nearness.reshape(-1))
+    _correct(sums.reshape(3, -1), egomotion.forwards, inverse_depth.reshape(-1))
 
 
 @kernel
 def _compare(
-    nearness: np.ndarray,
+    inverse_depth: np.ndarray,
     grey: np.ndarray,
     previous: np.ndarray,
     back: np.ndarray,
@@ -69,7 +69,7 @@ def _compare(
             x = (f(i) - middle_x) / unit
             bent = f(1) / (f(1) + f(barrel) * (x * x + y * y))
             dx, dy = (ex - ez * x) * bent, (ey - ez * y) * bent
-            s = nearness[row, i] / max(f(1) + nearness[row, i] * ez, f(0.5))
+            s = inverse_depth[row, i] / max(f(1) + inverse_depth[row, i] * ez, f(0.5))
             u, v = x + s * dx, y + s * dy
             inverse = unit / max(c0 * u + c1 * v + c2, f(0.1))
             line[0, i] = min(max((a0 * u + a1 * v + a2) * inverse + middle_x, f(0)), f(w - 1.01))
@@ -91,10 +91,10 @@ def _compare(
 
 
 @kernel
-def _correct(sums: np.ndarray, forwards: float, nearness: np.ndarray) -> None:
+def _correct(sums: np.ndarray, forwards: float, inverse_depth: np.ndarray) -> None:
     f = np.float32
-    for i in range(len(nearness)):
-        near = nearness[i]
+    for i in range(len(inverse_depth)):
+        near = inverse_depth[i]
         stretch = max(f(1) + near * f(forwards), f(0.5))
         s = near / stretch
         doubt = (f(_DOUBT[0]) * abs(s) + f(_DOUBT[1])) ** 2
@@ -104,4 +104,4 @@ def _correct(sums: np.ndarray, forwards: float, nearness: np.ndarray) -> None:
             / (sums[0, i] * doubt + f(_CAUTION) * (sums[2, i] + f(_NOISE)))
         )
         change *= stretch * stretch
-        nearness[i] += min(max(change, -f(_CHANGE[0]) * abs(near)), f(_CHANGE[1]) * abs(near))
+        inverse_depth[i] += min(max(change, -f(_CHANGE[0]) * abs(near)), f(_CHANGE[1]) * abs(near))

@@ -2,8 +2,8 @@
 
 Coordinates u are measured from the picture's centre in half long sides. With the rotation undone, a still
 point steps back to the previous frame by s * (E[:2] - E[2] * u), where the unit vector E is the epipole and
-s = r / (1 + r * E[2]). The point's nearness r is the distance travelled over its depth, and is not negative
-(Longuet-Higgins and Prazdny 1980).
+s = r / (1 + r * E[2]). The point's inverse depth r is the distance travelled over its depth, and is not
+negative (Longuet-Higgins and Prazdny 1980).
 """
 
 import math

@@ -20,10 +20,10 @@ _FAVOUR = 0.8
 """The ground's fit replaces a free fit elsewhere unless that has less than this share of its misfit."""
 _AS_GOOD = 0.3
 """Where the logarithm of the misfit is this much above the free fit's, the vote for ground falls by e."""
-_NEARNESS_VOTE = 0.05, 3.0
-"""What the pooled nearness's vote weighs on a blank surface, and how much more on texture."""
+_INVERSE_DEPTH_VOTE = 0.05, 3.0
+"""What the pooled inverse depth's vote weighs on a blank surface, and how much more on texture."""
 _DOUBT = 0.2, 0.3
-"""The pooled nearness is the plane's within this share of it plus this share of the matches' noise."""
+"""The pooled inverse depth is the plane's within this share of it plus this share of the matches' noise."""
 _SKIRT = 0.4
 """The share of the camera's height at which a thing is looked for above its lowest part."""
 _LAG, _FAINT = 2.0, 4.0
@@ -43,8 +43,8 @@ _BINS = 3.0, 4.0, 5.0
 class Ground(NamedTuple):
     """A ground plane as K superpixels see it. All are float32 (K,)."""
 
-    nearness: np.ndarray
-    """The plane's nearness at each centre. It is negative above the horizon."""
+    inverse_depth: np.ndarray
+    """The plane's inverse depth at each centre. It is negative above the horizon."""
     along: np.ndarray
     """The step that the plane makes there, or 0 above the horizon."""
     misfit: np.ndarray
@@ -87,7 +87,7 @@ class Votes(NamedTuple):
     def belief(self, ground: Ground, neighbours: Neighbours) -> np.ndarray:
         """0..1: the share of the ayes among like neighbours."""
         ayes, weights = neighbours.diffuse(self.ayes, self.weights, 2)
-        return (ground.nearness > 0) * ayes / (weights + 1e-3)
+        return (ground.inverse_depth > 0) * ayes / (weights + 1e-3)
 
 
 def vote(
@@ -102,7 +102,7 @@ def vote(
     inside: np.ndarray,
     earlier: Votes,
 ) -> Votes:
-    """Add to the `earlier` votes by each superpixel's own fit, its pooled nearness and its colour."""
+    """Add to the `earlier` votes by each superpixel's own fit, its pooled inverse depth and its colour."""
     slope = float(plane[1])
     # A fit speaks for the ground only if a step that is 30% off would not have fitted.
     telling = np.log1p(2 * sharpness[0] * (np.minimum(0.3 * ground.along, 2) / ground.misfit) ** 2)
@@ -126,14 +126,14 @@ def _expect(
     noise: float,
     table: np.ndarray,
 ) -> None:
-    """Fill `table` with the plane's nearness and step, and then a Guess: the `free` step, if that is near."""
+    """Fill `table` with the plane's inverse depth and step, then a Guess: the `free` step, if it is near."""
     for k in range(len(free)):
-        nearness = plane[0] * lines.x[k] + plane[1] * lines.y[k] + plane[2]
-        along, margin = step_of(max(nearness, 0.0), lines.lever[k], forwards), 2 * noise + 0.05
+        inverse_depth = plane[0] * lines.x[k] + plane[1] * lines.y[k] + plane[2]
+        along, margin = step_of(max(inverse_depth, 0.0), lines.lever[k], forwards), 2 * noise + 0.05
         low, high = _BAND[0] * along - margin, _BAND[1] * along + margin
-        table[0, k], table[1, k] = nearness, along
+        table[0, k], table[1, k] = inverse_depth, along
         table[2, k], table[3, k] = free[k] if low - 0.5 < free[k] < high + 0.5 else along, 0
-        table[4, k], table[5, k], table[6, k] = low, high, (slack[k] + _VEER * along) * (nearness > 0)
+        table[4, k], table[5, k], table[6, k] = low, high, (slack[k] + _VEER * along) * (inverse_depth > 0)
 
 
 @kernel
@@ -151,24 +151,30 @@ def _vote_by_motion(
 ) -> None:
     """Complete this frame's ayes, which start as those of the fit, and put its noes in `votes.weights`.
 
-    The plane's nearness grows by 1 in `rows` working pixels.
+    The plane's inverse depth grows by 1 in `rows` working pixels.
     """
     for k in range(len(along)):
-        plane, own, below = max(ground.nearness[k], 1e-6), depth.nearness[k], ground.nearness[k] > 0
+        plane, own, below = (
+            max(ground.inverse_depth[k], 1e-6),
+            depth.inverse_depth[k],
+            ground.inverse_depth[k] > 0,
+        )
         # Straight ahead, steps are too short for one fit to tell an obstacle from the road.
         doubt = noise / (lever[k] + 10)
         agrees = 1 / (1 + ((own - plane) / (_DOUBT[0] * plane + _DOUBT[1] * doubt)) ** 4)
-        weight = _NEARNESS_VOTE[0] + _NEARNESS_VOTE[1] * min(depth.weights[k], 0.5)
-        ayes = below * (votes.ayes[k] + 2 * _NEARNESS_VOTE[0] * agrees * plane**2 / (plane**2 + doubt**2))
+        weight = _INVERSE_DEPTH_VOTE[0] + _INVERSE_DEPTH_VOTE[1] * min(depth.weights[k], 0.5)
+        ayes = below * (
+            votes.ayes[k] + 2 * _INVERSE_DEPTH_VOTE[0] * agrees * plane**2 / (plane**2 + doubt**2)
+        )
         noes = 2 * max(ground.worse[k] - 0.1, 0.0) if below else 0.3
         noes += weight * (1 - agrees) * (0.1 + 0.9 / (1 + ground.along[k] ** 2))
         # Compression and a dirty windscreen make a faint road seem to stand still. Traffic has more contrast.
         lags = min(max((_BAND[0] * ground.along[k] - along[k]) / _LAG, 0.0), 1.0)
         noes *= 1 - lags / (1 + (sharpness[k] / _FAINT) ** 2)
         # A thing's base is too low to differ from the ground. It is the base if the foot of what stands
-        # above it is further down, and its own nearness is closer to that thing's than to the plane's.
+        # above it is further down, and its own inverse depth is closer to that thing's than to the plane's.
         above = labels[int(max(centres[k, 1] - _SKIRT * plane * rows, 0.0)), int(centres[k, 0])]
-        thing = depth.nearness[above] / plane - 1
+        thing = depth.inverse_depth[above] / plane - 1
         base = min(max(3 * (own / plane - 1) / thing - 1, 0.0), 1.0) if 0.02 < thing < _SKIRT else 0.0
         votes.ayes[k], votes.weights[k] = ayes * (1 - base), noes + base * (ayes + weight)
 
@@ -188,11 +194,11 @@ def _vote_by_colour(
         a, b = min(max(lab[k, 1] / _BINS[1] + 2, 0.0), 3.0), min(max(lab[k, 2] / _BINS[2] + 2, 0.0), 3.0)
         colour = 16 * int(min(lab[k, 0] / _BINS[0], 19.0)) + 4 * int(a) + int(b)
         votes.alike[k] = colour
-        if ground.nearness[k] > 0:
+        if ground.inverse_depth[k] > 0:
             histogram[0, colour] += votes.ayes[k] + earlier.ayes[k]
             histogram[1, colour] += votes.ayes[k] + votes.weights[k] + earlier.weights[k]
     for k in range(len(lab)):
-        colour, below = int(votes.alike[k]), ground.nearness[k] > 0
+        colour, below = int(votes.alike[k]), ground.inverse_depth[k] > 0
         alike = below * histogram[0, colour] / (histogram[1, colour] + 3)
         ayes = inside[k] * (votes.ayes[k] + _COLOUR_VOTE[0] * alike * ground.fits[k])
         noes = inside[k] * (votes.weights[k] + _COLOUR_VOTE[1] * (1 - alike))

@@ -33,13 +33,13 @@ def split_steps(egomotion: Egomotion, points: np.ndarray, steps: np.ndarray, bar
 
 
 @kernel
-def step_of(nearness: float, lever: float, forwards: float) -> float:
+def step_of(inverse_depth: float, lever: float, forwards: float) -> float:
     """The step along its line that a still thing makes. `forwards` is the epipole's last entry."""
-    return nearness * lever / max(1 + nearness * forwards, 0.5)
+    return inverse_depth * lever / max(1 + inverse_depth * forwards, 0.5)
 
 
 @kernel
-def nearness_of(along: float, lever: float, forwards: float) -> float:
+def inverse_depth_of(along: float, lever: float, forwards: float) -> float:
     """The inverse of `step_of`."""
     return along / max(lever - along * forwards, 0.5 * lever)
 

@@ -1,4 +1,4 @@
-"""The ground plane, over which nearness is linear in the picture: r = n . (x, y, 1)."""
+"""The ground plane, over which inverse depth is linear in the picture: r = n . (x, y, 1)."""
 
 import math
 
@@ -27,7 +27,7 @@ _LOYALTY = 1.4
 _ENOUGH = 3.0
 """The votes with which a plane is taken for the ground."""
 _RECEDING = 0.2
-"""The voters' nearness must follow the plane's over this share. A plane cuts a wall too, at one depth."""
+"""The voters' inverse depth must follow the plane's over this share. A plane cuts a wall at one depth."""
 _CAMBER = 0.15
 """Less distortion than this cannot be told from a road's camber."""
 _LENS_GAIN = 0.25
@@ -51,7 +51,7 @@ class GroundPlane:
         """The lens's distortion k, by which the true u is u / (1 - k |u|^2) (Fitzgibbon 2001).
 
         Such a lens makes steps 1 + k |u|^2 times too short for a plane, which is how it is measured. A
-        nearness so mended is still 1 - k |u|^2 times the true one.
+        inverse depth so mended is still 1 - k |u|^2 times the true one.
         """
         return self._bend if self._bend > _CAMBER else 0.0
 
@@ -89,7 +89,8 @@ class GroundPlane:
 def _list_voters(lines: Lines, steps: Steps, epipole: np.ndarray, table: np.ndarray) -> int:
     """List and count the superpixels that may be ground: low in the picture, along the course, on their line.
 
-    `table` gets rows x, y, nearness, lever, weight, and the running sum of the weights of what plainly steps.
+    `table` gets rows x, y, inverse depth, lever, weight, and the running sum of the weights of what plainly
+    steps.
     """
     sign, count, total = math.copysign(1.0, epipole[2]), 0, 0.0
     for k in range(len(lines.x)):
@@ -100,8 +101,8 @@ def _list_voters(lines: Lines, steps: Steps, epipole: np.ndarray, table: np.ndar
             in_lane = min(max(3 * y + 0.5, 0.0), 1.0)
         weight = steps.quality[k] * in_lane / (1 + (steps.across[k] / (steps.slack[k] + 0.3)) ** 2)
         if weight > 0.01:
-            total += weight * (steps.nearness[k] * lines.lever[k] > 2 * _TOLERANCE[1])
-            table[0, count], table[1, count], table[2, count] = x, y, steps.nearness[k]
+            total += weight * (steps.inverse_depth[k] * lines.lever[k] > 2 * _TOLERANCE[1])
+            table[0, count], table[1, count], table[2, count] = x, y, steps.inverse_depth[k]
             table[3, count], table[4, count], table[5, count] = lines.lever[k], weight, total
             count += 1
     return count
@@ -109,7 +110,7 @@ def _list_voters(lines: Lines, steps: Steps, epipole: np.ndarray, table: np.ndar
 
 @kernel
 def _droop(table: np.ndarray, plane: np.ndarray) -> float:
-    """By what share of the plane's nearness the ground falls short of it, per unit of |u|^2."""
+    """By what share of the plane's inverse depth the ground falls short of it, per unit of |u|^2."""
     total, sum_squares, sum_fourths, sum_excess, sum_both = 1e-6, 0.0, 0.0, 0.0, 0.0
     for i in range(table.shape[1]):
         ground = plane[0] * table[0, i] + plane[1] * table[1, i] + plane[2]

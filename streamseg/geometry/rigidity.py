@@ -63,9 +63,9 @@ def line_cues(
     return dict.fromkeys(CUES, table[5]) | dict(zip(CUES, table, strict=False))
 
 
-def height(nearness: np.ndarray, ground: Ground) -> np.ndarray:
-    """-1..3: 1 - the plane's nearness / its own. This is a still thing's height, in camera heights."""
-    return np.minimum(np.maximum(1 - ground.nearness / np.maximum(nearness, 1e-4), -1), 3)
+def height(inverse_depth: np.ndarray, ground: Ground) -> np.ndarray:
+    """-1..3: 1 - the plane's inverse depth / its own. This is a still thing's height, in camera heights."""
+    return np.minimum(np.maximum(1 - ground.inverse_depth / np.maximum(inverse_depth, 1e-4), -1), 3)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The geometry of each frame: egomotion, then nearness and ground, then the cues that follow from them."""
+"""The geometry of each frame: egomotion, then depth and ground, then the cues that follow from them."""
 
 import math
 
@@ -36,7 +36,7 @@ class GeometryEstimator:
         self._egomotion = EgomotionFilter()
         self._plane = GroundPlane()
         self._history: tuple[np.ndarray, np.ndarray] | None = None
-        """The last labels, and rows of their Depth, their Votes and the nearness of their Steps."""
+        """The last labels, and rows of their Depth, their Votes and the inverse depth of their Steps."""
         self._blurred: tuple[np.ndarray, np.ndarray] | None = None
         """The last picture that was aligned, and its blurred grey."""
         self._memory = GroundMemory()
@@ -65,12 +65,12 @@ class GeometryEstimator:
         motion: Motion,
         egomotion: Egomotion,
     ) -> Geometry:
-        depth, votes, nearness, inside = self._look_back(superpixels, step, motion)
+        depth, votes, inverse_depth, inside = self._look_back(superpixels, step, motion)
         barrel, centres = self._plane.barrel, superpixels.centre
         lines = split_steps(egomotion, centres, step, barrel)
         pictures = self._blur(picture, motion)
         aligner = Aligner(superpixels, *pictures, egomotion, lines)
-        expected = nearness * lines.lever if egomotion.driving > 0.5 else None
+        expected = inverse_depth * lines.lever if egomotion.driving > 0.5 else None
         fit = find_steps(aligner, lines, superpixels.edges, expected)
         steps = Steps.of(fit, aligner, lines, inside, egomotion)
         faster = speed_up(lines, steps, depth)
@@ -80,7 +80,7 @@ class GeometryEstimator:
             ground, fit = lay_flat(plane, aligner, lines, steps, egomotion)
             steps = Steps.of(fit, aligner, lines, inside, egomotion)
         neighbours = Neighbours(superpixels)
-        road = None if ground is None else (ground.nearness, votes.like_road(ground))
+        road = None if ground is None else (ground.inverse_depth, votes.like_road(ground))
         depth = pool(lines, steps, neighbours, road, depth, faster, egomotion.forwards)
         cues = line_cues(centres, step, motion, egomotion, lines, steps, ground)
 
@@ -93,11 +93,11 @@ class GeometryEstimator:
             self._see_ground(picture, superpixels.paint(belief) > _IS_GROUND, plane, egomotion)
             # Upright things fill columns only if the camera is about level.
             if upright := egomotion.driving * egomotion.level:
-                cues["height"] = upright * height(depth.nearness, ground)
+                cues["height"] = upright * height(depth.inverse_depth, ground)
                 surface = plane, ground, belief, votes.like_road(ground)
-                columns = column_cues(superpixels, *surface, depth.nearness, lines.lever, cues["behind"])
+                columns = column_cues(superpixels, *surface, depth.inverse_depth, lines.lever, cues["behind"])
                 cues["floating"], cues["surrounded"], cues["sunken"] = upright * columns
-        self._history = superpixels.labels, np.array([*depth, *votes, steps.nearness])
+        self._history = superpixels.labels, np.array([*depth, *votes, steps.inverse_depth])
 
         closing = Closing(superpixels, depth, egomotion, motion.dt, plane, barrel, pictures, self.bonnet.mask)
         return Geometry(cues, egomotion, *_course(picture, egomotion, motion.dt), self._memory.mask, closing)

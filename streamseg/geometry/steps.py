@@ -7,7 +7,7 @@ import numpy as np
 from .._support.jit import kernel
 from .alignment import Aligner, Fit, Guess
 from .egomotion import Egomotion
-from .lines import Lines, nearness_of
+from .lines import Lines, inverse_depth_of
 
 _POOR_FIT = 10.0
 """A fit with this misfit counts half."""
@@ -27,7 +27,7 @@ class Steps(NamedTuple):
     along: np.ndarray
     across: np.ndarray
     misfit: np.ndarray
-    nearness: np.ndarray
+    inverse_depth: np.ndarray
     """The distance travelled over the depth, if the superpixel is still."""
     quality: np.ndarray
     """0..1: how far the step along the line can be relied on. It is 0 unless the superpixel is `inside`."""
@@ -72,7 +72,7 @@ def _grade(
     table: np.ndarray,
 ) -> None:
     for k in range(len(inside)):
-        table[0, k] = nearness_of(np.float64(fit.along[k]), lever[k], forwards)
+        table[0, k] = inverse_depth_of(np.float64(fit.along[k]), lever[k], forwards)
         trust = inside[k] / (1 + (fit.misfit[k] / _POOR_FIT) ** 2)
         for axis in range(2):
             table[1 + axis, k] = trust * sharpness[axis, k] / (sharpness[axis, k] + 3 * fit.misfit[k])

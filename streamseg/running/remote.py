@@ -74,10 +74,7 @@ class RemoteJob:
         piped = isinstance(plan.source, Address) and plan.source.kind is Kind.PIPE
         if piped or any(map(is_stdout, plan.outputs.paths.values())):
             raise OutputError("a job on Ray cannot use stdin or stdout")
-        config = plan.config
-        if config.ignore_mask:
-            config = config.model_copy(update={"ignore_mask": config.ignore_mask.absolute()})
-        self._plan = dataclasses.replace(plan, config=config, outputs=plan.outputs.inside(Path.cwd()))
+        self._plan = dataclasses.replace(plan, outputs=plan.outputs.inside(Path.cwd()))
         self._summary = Summary(plan.name)
         self._stop = threading.Event()
 
