@@ -6,17 +6,22 @@ import pytest
 import streamseg
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """Only the whole quick tier is shared out. Servers and browsers need the cores themselves."""
+    return None if config.option.markexpr == "not slow" and not config.option.file_or_dir else 0
+
+
+def pytest_sessionstart(session):
+    """The whole suite needs every kernel, and `warm_up` compiles them on several cores."""
+    if not session.config.option.file_or_dir and not hasattr(session.config, "workerinput"):
+        streamseg.warm_up()
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _one_opencv_thread():
     """The tests' frames are too small to gain from more."""
     cv2.setNumThreads(1)
-
-
-@pytest.fixture(autouse=True, scope="session")
-def _kernels(request):
-    """A run of the whole suite needs every kernel, and `warm_up` compiles them on several cores."""
-    if request.config.args == request.config.getini("testpaths"):
-        streamseg.warm_up()
 
 
 @pytest.fixture(autouse=True, scope="session")
