@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 
 import aiohttp
@@ -22,6 +23,14 @@ from streamseg.preview import Preview
 from streamseg.sinks import ClipSink, EventSink, JsonLinesSink, MaskSink, Sink, TrackSink, VideoSink
 
 _SIZES = ("480p", "1080p")
+_READINGS = {
+    "reading mask, labels, objects and cluster summaries": attrgetter(
+        "mask", "labels", "objects", "clusters.summaries"
+    ),
+    "reading alpha": attrgetter("alpha"),
+    "reading time_to_contact and ground": attrgetter("time_to_contact", "ground"),
+    "reading clusters.regions": attrgetter("clusters.regions"),
+}
 
 # Reading has a process of its own, so that it can have a stdin and the servers' time stays out of it.
 _READER = """
@@ -109,6 +118,16 @@ def _watch(results: list[Result]) -> float:
         return asyncio.run(view(page))
 
 
+def _reading(frames: Frames) -> dict[str, float]:
+    """The cost of reading each result as it comes, and then letting it go."""
+    segmenter, costs = Segmenter(), dict.fromkeys(_READINGS, 0.0)
+    for frame in frames:
+        result = segmenter.update(*frame)
+        for name, read in _READINGS.items():
+            costs[name] += processor_ms(functools.partial(read, result))
+    return costs
+
+
 def outputs(setup: Setup) -> Iterator[Row]:
     """`segment` against `update`, and each output and evaluator on results whose arrays are already made."""
     for size in _SIZES:
@@ -122,15 +141,10 @@ def _outputs(setup: Setup, size: str) -> Iterator[Row]:
         costs = {
             "update": processor_ms(lambda: [segmenter.update(*frame) for frame in frames]),
             "segment, from arrays": processor_ms(lambda: results.extend(stream)),
-            "reading mask, labels, objects and cluster summaries": processor_ms(
-                lambda: [(item.mask, item.labels, item.objects, item.clusters.summaries) for item in results]
-            ),
-            "reading alpha": processor_ms(lambda: [item.alpha for item in results]),
-            "reading time_to_contact and ground": processor_ms(
-                lambda: [(item.time_to_contact, item.ground) for item in results]
-            ),
-            "reading clusters.regions": processor_ms(lambda: [item.clusters.regions for item in results]),
         }
+    costs |= _reading(frames)
+    for item in results:
+        _ = item.mask, item.objects, item.alpha, item.time_to_contact, item.ground, item.clusters.summaries
     costs["async for, from arrays"] = processor_ms(lambda: asyncio.run(_drain(frames)))
     for view in VIEWS:
         costs[f"drawing {view}"] = processor_ms(functools.partial(_draw, view, results))
