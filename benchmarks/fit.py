@@ -32,7 +32,12 @@ _WARM_UP = (0.1, 0.15, 0.3)
 """Shares of the takes in the first rounds, whose only use is a model good enough to record with."""
 _FILMED = {"fixed": 3.0, "moving": 2.0, "davis": 1.5}
 """Takes of each clip in a round, where that is not one."""
-_STAGED = {"frozen": (1 / 4, 0.6), "crowded": (1 / 10, 0.5), "generated": (1 / 4, 0.7)}
+_STAGED = {
+    "frozen": (1 / 3, 0.6),
+    "crowded": (1 / 10, 0.5),
+    "seated": (1 / 8, 0.6),
+    "generated": (1 / 4, 0.7),
+}
 """The other kinds of take: how many there are for each clip, and the weight of one."""
 _TEACHERS = 3
 _SHRUNKEN = 0.22
@@ -121,7 +126,7 @@ def fit(arguments: argparse.Namespace) -> None:
     if arguments.worth:
         with threadpool_limits(1):
             rows = list(worth([(folds[take.clip.name], samples) for take, samples in recorded]))
-        print(markdown(["perceptron", "without", "held-out loss"], rows))
+        print(markdown(["perceptron", "without", "moving camera", "fixed camera"], rows))
 
 
 def main() -> None:

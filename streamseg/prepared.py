@@ -7,7 +7,7 @@ import numpy as np
 from .config import Config
 from .frames.deferred import DeferredFrame
 from .frames.picture import Picture, checked_frame
-from .superpixels.tiling import Tiling
+from .superpixels.tiling import Grain, Tiling
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +27,11 @@ class Prepared:
         *,
         copy: bool,
         ahead: bool,
-        coarse: bool = False,
+        grain: Grain = Grain.USUAL,
     ) -> Prepared:
         frame = frame if isinstance(frame, DeferredFrame) else checked_frame(frame, copy=copy)
         picture = Picture.from_frame(frame, config.working_size)
         if not ahead:
             return cls(frame, picture, None, config)
         _ = picture.cornerness
-        return cls(frame, picture, Tiling.cut(picture, config, coarse=coarse), config)
+        return cls(frame, picture, Tiling.cut(picture, config, grain), config)

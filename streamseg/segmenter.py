@@ -31,7 +31,7 @@ from .objects.result import Foreground
 from .objects.tracker import ObjectTracker
 from .prepared import Prepared
 from .result import Layers, Result, Status
-from .superpixels.tiling import Tiling
+from .superpixels.tiling import Grain, Tiling
 
 if TYPE_CHECKING:
     from .foreground.energy.masker import EnergyMasker
@@ -85,7 +85,7 @@ class Segmenter:
         self._masker: CueMasker | EnergyMasker | None = None
         self._evidence: Evidence | None = None
         self._frames_followed = 0
-        self._repeating = self._coarse = False
+        self._repeating, self._grain = False, Grain.USUAL
         self.reset()
 
     def configure(self, **settings: Any) -> None:
@@ -120,7 +120,7 @@ class Segmenter:
         Another thread may call this for the next frame while `update` runs. The array must stay unchanged.
         """
         return Prepared.from_frame(
-            self._depth.narrow(frame), self.config, copy=False, ahead=not self._repeating, coarse=self._coarse
+            self._depth.narrow(frame), self.config, copy=False, ahead=not self._repeating, grain=self._grain
         )
 
     def update(
@@ -176,9 +176,9 @@ class Segmenter:
         self._frames_followed += motion is not None
         self._lap("motion")
 
-        self._coarse = motion is not None and motion.at_rest and config.masking == "cues"
-        if tiling is None or tiling.coarse != self._coarse:
-            tiling = Tiling.cut(picture, config, coarse=self._coarse)
+        self._grain = self._grain_for(motion)
+        if tiling is None or tiling.grain is not self._grain:
+            tiling = Tiling.cut(picture, config, self._grain)
         superpixels = tiling.superpixels
         self._lap("superpixels")
 
@@ -218,6 +218,16 @@ class Segmenter:
         layers = Layers(flow, superpixels.labels, smooth_flow, odds)
         return Result(0, 0.0, picture.bgr, status, camera, clusters, foreground, layers, geometry)
 
+    def _grain_for(self, motion: Motion | None) -> Grain:
+        if motion is None or self.config.masking != "cues":
+            return Grain.USUAL
+        if motion.at_rest:
+            return Grain.COARSE
+        egomotion = self._last and self._last.geometry.egomotion
+        return (
+            Grain.FINE if motion.parallax.travel or (egomotion and egomotion.driving > 0.5) else Grain.USUAL
+        )
+
     def _find_objects(
         self, picture: Picture, tiling: Tiling, residuals: Residuals, motion: Motion
     ) -> tuple[Foreground, np.ndarray]:
@@ -235,7 +245,7 @@ class Segmenter:
 
     def _new_masker(self, shape: tuple[int, int], motion: Motion) -> CueMasker | EnergyMasker:
         if self.config.masking == "cues":
-            return CueMasker(self._model, shape, at_rest=motion.at_rest)
+            return CueMasker(self._model, shape, motion.roamed)
         from .foreground.energy.masker import EnergyMasker  # SciPy and PyMaxflow are slow to import
 
         return EnergyMasker(self.config)

@@ -35,6 +35,9 @@ class Cutout:
         self._shadow *= self._opacity == 1
         self._rigid = rng.random() < 0.3 or (fixed and speed < 0.6)
         self._steps, self._scale, self._count = steps, 0.0, 0
+        self._largest, self._pattern, self._brightness = 2.0, 1.0, 1.0
+        self._sway = np.zeros((2, 1))
+        """The amplitudes, and the radians per frame, of the waves in its lean."""
 
     def paste(self, frame: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The next frame and its labels, with the subject on them."""
@@ -48,7 +51,7 @@ class Cutout:
         moments = cv2.moments(mask)
         if not moments["m00"]:
             return frame, labels
-        scale = self._scale = self._scale or min((self._area * 255 / moments["m00"]) ** 0.5, 2.0)
+        scale = self._scale = self._scale or min((self._area * 255 / moments["m00"]) ** 0.5, self._largest)
         x, y = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
         # Only the part of the frame that the subject and its shadow can reach is worked on.
         left, top, width, height = cv2.boundingRect(mask)
@@ -67,9 +70,14 @@ class Cutout:
                 [0, scale, self._place.imag - y0 - scale * (y - top)],
             ]
         )
-        source = cv2.merge(
-            [np.array(self._frames[self._index][box]), cv2.erode(mask[box], np.ones((2, 2), np.uint8))]
-        )
+        lean = self._sway[0] @ np.sin(self._sway[1] * self._count)
+        matrix[0, 1:] += -lean * scale, lean * (h - y0 - matrix[1, 2])
+        colours = np.array(self._frames[self._index][box])
+        if self._pattern < 1:
+            plain = np.full_like(colours, cv2.mean(colours, mask[box])[:3]) * self._brightness
+            share = np.interp(np.arange(len(colours)), (0.2 * height, 0.3 * height), (1, self._pattern))
+            colours = (plain + share[:, None, None] * (colours - plain)).astype(np.uint8)
+        source = cv2.merge([colours, cv2.erode(mask[box], np.ones((2, 2), np.uint8))])
         source = cv2.blur(source, (round(1 / scale),) * 2) if scale < 0.6 else source
         sprite = cv2.warpAffine(source, matrix, size)
         alpha, frame, labels = cv2.extractChannel(sprite, 3), frame.copy(), labels.copy()
@@ -95,6 +103,17 @@ class Cutout:
         self._step = speed * rng.uniform(0.5, 1.5) * np.exp(1j * rng.uniform(0, 2 * np.pi))
         self._place, self._start = complex(*rng.uniform(0.05, 0.95, 2) * (w, h)), 0
         self._shadow *= opacity == 1
+
+    def seat(self, rng: np.random.Generator) -> None:
+        """Make it someone at a webcam, who is there from the start, sways, and may wear plain clothes."""
+        h, w = self._shape
+        self._area, self._largest = rng.uniform(0.15, 0.5) * h * w, 6.0
+        self._place, self._step = complex(rng.uniform(0.35, 0.65) * w, rng.uniform(0.65, 0.9) * h), 0j
+        self._start, self._shadow, self._opacity, self._rigid = 0, 0.0, 1.0, True
+        self._pattern, self._brightness = rng.choice([0.05, 0.2, 0.9]), rng.uniform(0.2, 1)
+        self._sway = np.array(
+            [np.exp(rng.uniform(-5.3, -3.5)) * np.array([1, 0.4]), rng.uniform(0.04, 0.25, 2)]
+        )
 
     def _advance(self) -> None:
         h, w = self._shape

@@ -19,7 +19,7 @@ _FRAMES = {True: 110, False: 40}
 """The length of a take from a fixed camera, whose background model must mature, and from a moving one."""
 _LONG = {"fixed": 0.7, "still": 0.35}
 """The share of a set's takes that have the greater length. A false region may take that long to grow."""
-_CROWD_FRAMES = 40
+_CROWD_FRAMES, _SEATED_FRAMES = 40, 50
 _SHAPES = ("ball", "box", "bus", "balloon", "person")
 _TEXTURES = (None, None, "astronaut", "suit", "cat", "coffee", "rocket", "tissue", "brick", "gravel")
 
@@ -60,7 +60,8 @@ def filmed(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
                 frame, label = cutout.paste(frame, label)
             yield frame, label, time
 
-    return _retouched(rng, shots(), shape, fixed=fixed, slow=abs(stride) > footage.fps / 5)
+    seen = _unsteady(rng, shots(), shape, 0.18 * fixed)
+    return _retouched(rng, seen, shape, fixed=fixed, slow=abs(stride) > footage.fps / 5)
 
 
 def frozen(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]) -> Iterator[Shot]:
@@ -79,7 +80,7 @@ def frozen(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
                 frame, label = cutout.paste(frame, label)
             yield noise(frame, 0), label, count / fps
 
-    return _retouched(rng, shots(), shape, fixed=True, slow=fps < 5)
+    return _retouched(rng, _unsteady(rng, shots(), shape, 0.45 * (fps > 5)), shape, fixed=True, slow=fps < 5)
 
 
 def crowded(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]) -> Iterator[Shot]:
@@ -105,6 +106,24 @@ def crowded(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage
             yield cv2.imdecode(cv2.imencode(".jpg", frame)[1], cv2.IMREAD_COLOR), label, count / 25
 
     return shots()
+
+
+def seated(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]) -> Iterator[Shot]:
+    """One picture of a clip as the room behind someone at a webcam. The first frames are not scored."""
+    picture = np.array(footage.frames[rng.integers(len(footage.frames))])
+    shape = picture.shape[:2]
+    cutouts, noise = _cutouts(rng, donors, shape, 1, fixed=True, steps=1), effects.noise(rng, shape)
+    for cutout in cutouts:
+        cutout.seat(rng)
+
+    def shots() -> Iterator[Shot]:
+        for count in range(_SEATED_FRAMES):
+            frame, label = picture, _nothing_moves(shape)
+            for cutout in cutouts:
+                frame, label = cutout.paste(frame, label)
+            yield noise(frame, 0), label * (count > _SEATED_FRAMES // 5), count / 20
+
+    return _unsteady(rng, shots(), shape, 0.2)
 
 
 def _water(rng: np.random.Generator, shape: tuple[int, int], chance: float) -> effects.Effect | None:
@@ -241,6 +260,22 @@ def _window(
         return np.array([[share, 0, at[0]], [0, share, at[1]]])
 
     return window
+
+
+def _unsteady(
+    rng: np.random.Generator, shots: Iterator[Shot], shape: tuple[int, int], chance: float
+) -> Iterator[Shot]:
+    """By that chance, the view of a fixed camera that shakes on its mount, and may zoom."""
+    if rng.random() >= chance:
+        yield from shots
+        return
+    (h, w), offset = shape, np.zeros(2)
+    shake, zoom = np.exp(rng.uniform(np.log(0.1), np.log(3))), rng.choice([0, rng.uniform(0.01, 0.08)])
+    for frame, labels, time in shots:
+        offset = 0.6 * offset + rng.normal(0, shake, 2)
+        share = 0.88 - 0.2 * math.sin(4 * zoom * time) ** 2
+        window = np.column_stack([share * np.eye(2), np.array([w, h]) * (1 - share) / 2 + offset])
+        yield _seen_through(window, frame, (w, h)), _seen_through(window, labels, (w, h)), time
 
 
 def _retouched(

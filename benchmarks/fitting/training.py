@@ -14,10 +14,13 @@ from .recording import Samples
 _HIDDEN = {"motion": (24, 10), "context": (20, 8), "pixel": (14, 6), "object": (12,), "confidence": (4,)}
 _STEPS = {"motion": 5000, "context": 3000, "pixel": 3000, "object": 2000, "confidence": 1000}
 _BATCH, _RATE = 768, 0.01
-_DECAY = {"motion": 0.15, "context": 0.4, "pixel": 0.5, "object": 0.8, "confidence": 2.0}
+_DECAY = {"motion": 0.15, "context": 0.6, "pixel": 0.6, "object": 0.8, "confidence": 2.0}
 """Weight decay. It spares the plain sum, so it draws a perceptron towards logistic regression."""
-_NOISE = {"motion": 0.4, "context": 0.4, "pixel": 0.22, "object": 0.6, "confidence": 0.5}
+_NOISE = {"motion": 0.42, "context": 0.42, "pixel": 0.22, "object": 0.6, "confidence": 0.5}
 """Standard deviations of the cues by which they are jittered, so that no clip can be told by its values."""
+_ROBUSTNESS = {"motion": 0.25, "context": 0.3, "pixel": 0.0, "object": 0.2, "confidence": 0.0}
+"""A sample with the error e counts (1 - |e|) to this power, as in Zhang and Sabuncu's generalised
+cross-entropy (2018). So what no cue can show, or what the labels leave out, does not bend the fit."""
 _TAUGHT = 0.3
 _KINDS = {
     "motion": "superpixel",
@@ -154,6 +157,7 @@ def fit(
             cues.take(rows, axis=0) + noise[start : start + _BATCH],
             samples.truth[rows],
             factors[rows],
+            _ROBUSTNESS[stage] * (not taught),
         )
         momentum += 0.1 * (gradient - momentum)
         variance += max(0.01, 1 / (step + 1)) * (gradient**2 - variance)
@@ -172,7 +176,7 @@ def _views(flat: np.ndarray, shapes: list[tuple[int, int]]) -> list[np.ndarray]:
 
 
 def _backpropagate(
-    layers: list, slopes: list, cues: np.ndarray, truth: np.ndarray, weights: np.ndarray
+    layers: list, slopes: list, cues: np.ndarray, truth: np.ndarray, weights: np.ndarray, robustness: float
 ) -> None:
     """Fill `slopes` with the gradient. A layer is (inputs + 1, outputs), with the bias in its last row."""
     *layers, direct = layers
@@ -180,7 +184,8 @@ def _backpropagate(
     for layer in layers[:-1]:
         inputs.append(np.maximum(inputs[-1] @ layer[:-1] + layer[-1], 0))
     odds = inputs[-1] @ layers[-1][:-1] + layers[-1][-1] + cues @ direct[:-1]
-    error = ((probability(odds[:, 0]) - truth) * weights)[:, None]
+    error = probability(odds[:, 0]) - truth
+    error = (error * (1.001 - np.abs(error)) ** np.float32(robustness) * weights)[:, None]
     slopes[-1][:-1] = cues.T @ error
     for layer, slope, values in zip(layers[::-1], slopes[-2::-1], inputs[::-1], strict=True):
         slope[:-1], slope[-1] = values.T @ error, np.ones(len(error), np.float32) @ error

@@ -29,11 +29,11 @@ _GROUPS = {
     },
 }
 """The endings of the cues' names."""
-_STEPS = 1500
+_STEPS, _SEEDS = 1500, 2
 
 
-def worth(takes: Sequence[tuple[int, Mapping[str, Samples]]]) -> Iterator[tuple[str, str, str]]:
-    """The stage, the group and the rise in loss. Each take has its clip's fold."""
+def worth(takes: Sequence[tuple[int, Mapping[str, Samples]]]) -> Iterator[tuple[str, ...]]:
+    """The stage, the group, and the rise in loss for moving and fixed cameras. A take comes with its fold."""
     parts = [(fold, reweighed(take, "motion")) for fold, take in takes if "superpixel" in take]
     splits = [
         [Samples.join([part for fold, part in parts if (fold == held) == test]) for test in (False, True)]
@@ -45,11 +45,16 @@ def worth(takes: Sequence[tuple[int, Mapping[str, Samples]]]) -> Iterator[tuple[
         for group, endings in {"": (), **groups}.items():
             spared = () if group == "colour barrier" else ("colour_barrier",)
             kept = [name for name in names if name in spared or not name.endswith(endings)]
-            losses[group] = sum(_loss(fit(train, kept, stage, _STEPS), test) for train, test in splits)
+            losses[group] = sum(
+                _loss(fit(train, kept, stage, _STEPS, seed), test)
+                for train, test in splits
+                for seed in range(_SEEDS)
+            )
             if group:
-                yield stage, group, f"{losses[group] / losses[''] - 1:+.1%}"
+                yield stage, group, *(f"{rise:+.1%}" for rise in losses[group] / losses[""] - 1)
 
 
-def _loss(perceptron: Perceptron, samples: Samples) -> float:
+def _loss(perceptron: Perceptron, samples: Samples) -> np.ndarray:
     odds = perceptron(dict(zip(samples.names, samples.cues.T.astype(np.float32, order="C"), strict=True)))
-    return float(samples.weights @ (np.logaddexp(0, odds) - samples.truth * odds))
+    losses = samples.weights * (np.logaddexp(0, odds) - samples.truth * odds)
+    return np.bincount(samples.cue("rest") > 0.5, losses, 2) + 1e-9

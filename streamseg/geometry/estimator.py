@@ -16,6 +16,7 @@ from .camera import Camera, fit_camera
 from .overlays import Overlays
 from .parallax import Parallax, fit_parallax
 from .rest import Rest
+from .view import View
 
 _GOOD_MATCH = 0.4
 """The quality from which a match counts as found again."""
@@ -34,6 +35,10 @@ _DRIVING_DENSITY = 2.0
 """While the camera drives, corners are the main evidence, so this many times more are matched."""
 _EXPOSURE_STEP = 0.03
 """A change in mean brightness above this share is undone before frames are compared."""
+_BLURRED = 0.5
+"""A picture with less than this share of the usual good matches is blurred."""
+_FIXED = 0.6
+"""The `steady` from which a camera counts as fixed."""
 _CELL = 20
 """Side in working pixels of the cells whose brightness is compared."""
 
@@ -58,6 +63,15 @@ class Motion:
     """Whether the camera stands still. Its field is then exactly 0."""
     blind: bool
     """Whether the picture has too few corners to follow, so that the camera's motion is a guess."""
+    roamed: float = 0.0
+    """The share of its width by which the view has moved in about a second."""
+    steady: float = 1.0
+    """0..1: how far the view stays the same."""
+
+    @property
+    def fixed(self) -> bool:
+        """Whether the camera is at rest, or only shakes."""
+        return self.at_rest or self.steady > _FIXED
 
 
 class MotionEstimator:
@@ -67,7 +81,7 @@ class MotionEstimator:
         self._flow = OpticalFlow(config.flow_stride, config.flow_refinement)
         self._previous: Picture | None = None
         self._overlays = Overlays()
-        self._rest = Rest()
+        self._rest, self._view = Rest(), View()
         self._usual_share = self._change = 0.0
         self._travelling = False
         self.cut = False
@@ -100,6 +114,8 @@ class MotionEstimator:
         self._rest.discount(grey, matches, votes)
         camera = fit_camera(points, steps, votes, picture.grey.shape, rested=self._rest.settled)
         pace, corner_votes = cv2.norm(camera.coefficients[:3], cv2.NORM_INF), votes[: len(weights)]
+        # On an open road, most corners are too far off to move.
+        pace = math.inf if self._travelling else pace
         at_rest = self._rest.update(picture.grey, grey, matches, corner_votes, pace, dt) or unchanged
         if at_rest:
             camera = Camera(camera.shape, np.zeros((6, 2)))
@@ -122,13 +138,14 @@ class MotionEstimator:
         parallax = fit_parallax(camera, matches.points, matches.steps, weights * (not at_rest), scenery)
         self._travelling = bool(parallax.travel)
         seen = None if watched.all() else watched
-        return Motion(
-            dt, bgr, flow, matches, camera, homography, parallax, seen, bool(at_rest), bool(unchanged or lost)
-        )
+        blurred = not at_rest and share < _BLURRED * self._usual_share
+        view = self._view.update(camera, dt, travelling=self._travelling, blurred=bool(blurred))
+        state = bool(at_rest), bool(unchanged or lost), *view
+        return Motion(dt, bgr, flow, matches, camera, homography, parallax, seen, *state)
 
     def _lose(self) -> Motion | None:
         self._flow.forget()
-        self._rest = Rest()
+        self._rest, self._view = Rest(), View()
         self._usual_share = 0.0
         return None
 

@@ -23,6 +23,8 @@ _TOUCHING = 2.0
 """Working pixels within which a blob hangs on to one of three times its area, however it moves."""
 _NEAR, _NEAR_SPECK = 0.1, 0.35
 """How far a fragment, and a speck, may lie from the whole, in roots of the whole's area."""
+_LEFT_BEHIND = 0.1
+"""A blob in a track's wake with less than this share of its speed is a ghost, not a part behind a post."""
 _MIN_PIECES = 16
 """Fewer pieces than this are never split."""
 _SEPARATION = 0.86
@@ -95,6 +97,7 @@ def belongs_with(pieces: Pieces, part: Region, whole: Region, track: Track, *, n
         abs(along.imag) < 0.6 * track.radius
         and not (new and (along.real < 0 or whole.area > 0.95 * track.size))
         and (together or part.area < 0.5 * track.size)
+        and not (along.real < 0 and abs(part.scene_velocity) < _LEFT_BEHIND * abs(track.cruise))
         and within(pieces, part, whole, 1.8 * track.radius)
     )
 

@@ -80,13 +80,15 @@ class Track:
     odds: float = 0.0
     """Log-odds that it is a moving thing."""
     proof: float = 0.0
-    """Those log-odds above the bar, summed over the frames since that sum was last 0."""
+    """Those log-odds above the bar, summed over the frames since that sum was last 0, up to a limit."""
     confidence: float = 1.0
     """The probability that most of its pixels are on one."""
     crowded: bool = False
     """Whether it shares a blob, so that its region may hold parts of another."""
     parted: bool = False
     """Whether it came from a split, and so may share a blob before it has an id."""
+    offcut: bool = False
+    """Whether it began on another track's pixels and has shown no outline, like a ghost or a shadow."""
     accepted: bool = False
     """Whether it is on the reported mask."""
     arrived: bool = False

@@ -21,6 +21,8 @@ _CONFIRM_FRAMES, _CONFIRM_SECONDS = 3, 0.19
 """A track gets an id once it has been on the mask for that many frames, or for that long."""
 _CONFIRM_ODDS, _CONFIRM_ANYWAY = 1.0, 0.8
 """Until it has lasted that many seconds, it must also pass the bar by these log-odds."""
+_SHADOW_LASTS = 1.5
+"""Seconds for which an offcut under a fixed camera waits for its id."""
 _GRACE, _GRACE_OUTSIDE = 2.5, 0.4
 """Seconds for which a hidden object's id is kept, and that of one that has left the picture."""
 _PATIENCE, _PATIENT_FRAMES = 1.0, 4
@@ -124,7 +126,7 @@ class ObjectTracker:
     ) -> None:
         """Update the tracks present, and decide which are objects."""
         dt, pixels, groups = motion.dt, evidence.soft_mask.size, [region.members for region in regions]
-        shares, now = verification.region_cues(pieces, groups, labels, evidence, at_rest=motion.at_rest)
+        shares, now = verification.region_cues(pieces, groups, labels, evidence, at_rest=motion.fixed)
         for track, region, share, cues in zip(self.present, regions, shares.tolist(), now, strict=True):
             track.see(region, dt)
             # The drift of a thing that has stopped fades slowly, so its present velocity must agree.
@@ -132,6 +134,8 @@ class ObjectTracker:
             least = max(_CREEP * pixels**0.5, _FLOW_BIAS * pan, 1.2 * abs(track.scene_velocity - track.drift))
             creeps = abs(track.drift) > least
             track.note(cues, dt, moving=share > _MIN_ACTIVITY or creeps)
+            if self._model is not None and (track.frames == 1 or track.offcut):
+                track.offcut = verification.is_offcut(track)
         odds = np.full(len(groups), 2 * _SENSITIVITY_RANGE)
         if self._model is not None:
             self.cues = verification.track_cues(self.present, now, pixels)
@@ -150,21 +154,24 @@ class ObjectTracker:
         """Decide whether the track is on the mask, has an id, and has arrived."""
         dt, held = motion.dt, track.arrived and track.idle > 0
         track.odds, slack = odds, _HELD if held else _HYSTERESIS * track.accepted
-        track.proof = max(track.proof + (odds - bar) * (min(dt, LONGEST_STEP) / _PROOF_STEP) ** 0.5, 0.0)
-        known = track.accepted or track.id > 0 or motion.at_rest or self._frames <= _OPENING
+        gathered = (odds - bar) * (min(dt, LONGEST_STEP) / _PROOF_STEP) ** 0.5
+        track.proof = min(max(track.proof + gathered, 0.0), 2 * _PROOF)
+        known = track.accepted or track.id > 0 or motion.fixed or self._frames <= _OPENING
         proven = known or track.proof > _PROOF or self._model is None
         expired = _expired(track, hold_time)
-        track.accepted = proven and odds > bar - slack and not expired
+        ghost = track.offcut and motion.fixed and track.idle > 0 and not track.id
+        track.accepted = proven and odds > bar - slack and not expired and not ghost
         if expired or track.region.area < _REMNANT * track.size:  # What is left of it must arrive anew.
             track.travel, track.clear, track.arrived = 0j, 0.0, False
         track.doubted = 0.0 if track.accepted else track.doubted + min(dt, LONGEST_STEP)
         lasted = track.frames >= _CONFIRM_FRAMES or track.frames * dt >= _CONFIRM_SECONDS
         sure = odds > bar + _CONFIRM_ODDS or track.frames * dt >= _CONFIRM_ANYWAY
-        if track.accepted and lasted and sure and not track.id:
+        shadow = track.offcut and motion.fixed and track.age < _SHADOW_LASTS
+        if track.accepted and lasted and sure and not shadow and not track.id:
             track.id = self._last_id = self._last_id + 1
         track.clear += min(dt, LONGEST_STEP) * (not track.idle and odds > bar + _ARRIVED_ODDS)
         came = abs(track.travel) > _ARRIVED_WAY * track.radius and track.clear > _CLEAR
-        earned = came or (motion.at_rest and track.clear > _CLEAR_IN_PLACE and verification.is_calm(track))
+        earned = came or (motion.fixed and track.clear > _CLEAR_IN_PLACE and verification.is_calm(track))
         track.arrived = track.accepted and (track.arrived or (earned and not track.idle))
 
     def _age(self, present: dict[Track, Region], motion: Motion) -> None:
@@ -199,7 +206,7 @@ def _state(track: Track, hold_time: float) -> int:
 def _shield(track: Track, state: int, motion: Motion) -> int:
     if state in (_RELEASED, _IGNORED, _ARRIVED):
         return 255 * (state == _ARRIVED)
-    stays = motion.at_rest and abs(track.travel) < _STAYING * track.radius and motion.dt < LONGEST_STEP
+    stays = motion.fixed and abs(track.travel) < _STAYING * track.radius and motion.dt < LONGEST_STEP
     return _WEAK_SHIELD if stays else _FULL_SHIELD
 
 

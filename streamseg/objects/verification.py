@@ -28,7 +28,7 @@ _HISTORY = (
 )
 _CHANGED = 0.45
 """A superpixel whose cue `difference` is above this is not as it was a frame ago."""
-_RESTLESS = 0.4
+_RESTLESS, _OUTLINE = 0.4, 0.14
 _SLIPS = 0.25, 0.4
 """Over this range of `slip` a foot leaves the ground, so that the cue `nearer` no longer holds."""
 
@@ -66,6 +66,12 @@ def track_cues(tracks: list[Track], now: np.ndarray, pixels: int) -> Cues:
 def is_calm(track: Track) -> bool:
     """Whether most of its pixels are at rest most of the time, unlike those of leaves or water."""
     return bool(track.cues[NAMES.index("restless")] < _RESTLESS)
+
+
+def is_offcut(track: Track) -> bool:
+    """Whether its pixels were on the mask a frame earlier, and it brings no edge of its own."""
+    inherited, outline = (track.cues[NAMES.index(name)] for name in ("inherited", "outline_gain"))
+    return bool(inherited > 0.5 and outline < _OUTLINE)
 
 
 def _history(track: Track, pixels: int, largest: float, count: int) -> tuple[float, ...]:

@@ -1,7 +1,5 @@
 """The model of the still scene: its cues, and what it learns."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
@@ -10,6 +8,8 @@ from streamseg.foreground.cues.background import Background
 from streamseg.foreground.cues.change import NAMES
 from streamseg.foreground.cues.samples import Samples
 from streamseg.geometry.camera import Camera
+from streamseg.geometry.estimator import Motion
+from streamseg.geometry.view import View
 
 SHAPE = (72, 96)
 PATCH = np.s_[24:44, 30:54]
@@ -19,8 +19,8 @@ INSIDE = np.s_[27:41, 33:51]
 class Watch:
     """A Background fed with noisy views of a photograph. `see` returns the last cues in 0..1."""
 
-    def __init__(self, *, at_rest=True):
-        self.model, self.left, self.previous = Background(SHAPE, at_rest=at_rest), 0, None
+    def __init__(self):
+        self.model, self.view, self.left, self.previous = Background(SHAPE, 0), View(), 0, None
         self.scene, self.rng = photograph(72, 200, "coffee") * 0.7 + 20, np.random.default_rng(0)
 
     def see(self, frames=1, *, pan=0, patch=None, gain=1.0, shield=0, forget=None):
@@ -35,9 +35,8 @@ class Watch:
             step = np.array([[1.0, 0, pan], [0, 1, 0], [0, 0, 1]])
             before = bgr if self.previous is None else self.previous
             camera = Camera(SHAPE, np.array([(pan, 0.0), *[(0, 0)] * 5]))
-            motion = SimpleNamespace(
-                previous=before, camera=camera, homography=step, at_rest=not pan, blind=False
-            )
+            view = self.view.update(camera, 1 / 30, travelling=False, blurred=False)
+            motion = Motion(1 / 30, before, None, None, camera, step, None, None, not pan, False, *view)
             found = self.model.compare(bgr, motion, 8, 1 / 30)
             self.size = found.images.shape[1:3]
             self.model.learn(covered.copy(), covered.copy(), forget, 1 / 30)
@@ -90,7 +89,7 @@ def test_what_is_darker_than_any_shadow_is_a_change_of_hue():
 
 def test_the_scene_is_known_better_with_time_and_not_where_it_has_just_come_into_view():
     watch = Watch()
-    early, late = watch.see(2)["known"], watch.see(40)["known"]
+    early, late = watch.see(2)["known"], watch.see(120)["known"]
     assert early.max() < 0.4 < 0.6 < late[1:].min()
     known = watch.see(pan=7)["known"]
     assert known[:, -5:].max() == 0

@@ -18,6 +18,7 @@ from streamseg.scene import Block, Drive
 slow = pytest.mark.slow
 AHEAD, BESIDE = Block((0, 18)), Block((3.2, 16), texture="astronaut")
 STREET = Drive([AHEAD, BESIDE], size=(426, 240), duration=1.4)
+HILLS = [(900 * place - 1800, name) for place, name in enumerate(["astronaut", "coffee"] * 2 + ["suit"])]
 WALKER = (0.6, 1.75, 0.3)
 DRIVES = {
     "plain": STREET,
@@ -123,6 +124,13 @@ def test_a_wall_that_fills_the_picture_has_a_time_and_is_no_ground():
     for shot, result in during(drive(replace(STREET, blocks=[wall], speed=1.5, height=8, duration=1)), 0.4):
         assert median_time(result, np.s_[:]) == pytest.approx(shot.time_to_contact[120, 213], rel=0.1)
         assert not result.ground.any()
+
+
+@slow
+def test_an_open_road_before_distant_hills_is_never_taken_for_rest():
+    hills = [Block((x, 3000), (900, 900, 1), texture=name) for x, name in HILLS]
+    for _, result in during(drive(replace(STREET, scenery=hills, fps=25, duration=2)), 0.3):
+        assert result.heading is not None
 
 
 def test_a_camera_that_only_pans_has_no_ground_no_heading_and_closes_on_nothing():

@@ -122,6 +122,38 @@ def test_light_and_weather_are_no_thing_and_hide_none(weather):
     lasting_id(during(watch(retouch(film([WALKER], seconds=2.5), weather)), 1.6))
 
 
+def smoke(frame, time):
+    """A plume on the right, whose billows rise and change their shape as they go."""
+    rows = np.random.default_rng(0).random((2, 30, 30), np.float32)
+    first, second = (cv2.resize(each, (SIZE[0], 2 * SIZE[1]), interpolation=cv2.INTER_CUBIC) for each in rows)
+    billows = np.roll(first * np.cos(4 * time) ** 2 + second * np.sin(4 * time) ** 2, -round(30 * time), 0)
+    y, x = np.mgrid[0 : 1 : SIZE[1] * 1j, 0 : 1 : SIZE[0] * 1j]
+    opacity = 0.7 * np.exp(-(((x - 0.8) / 0.1) ** 2) - ((y - 0.4) / 0.3) ** 2) * billows[: SIZE[1]].clip(0, 1)
+    return frame + opacity[..., None] * (210 - frame)
+
+
+def spray(frame, time):
+    """A fountain on the right, with other drops in each frame."""
+    drops = np.zeros(frame.shape, np.uint8)
+    for x, y in np.random.default_rng(round(30 * time)).normal((350, 130), (12, 25), (300, 2)).tolist():
+        cv2.line(drops, (round(x), round(y)), (round(x), round(y) + 3), (90,) * 3)
+    return frame + drops
+
+
+@pytest.mark.parametrize("nuisance", [smoke, spray])
+def test_smoke_and_spray_are_soon_no_object_and_hide_none(nuisance):
+    assert_nothing_found(during(watch(retouch(film(seconds=3), nuisance)), 2))
+    pairs = during(watch(retouch(film([WALKER], seconds=2.5), nuisance)), 2)
+    assert all_ids(pairs) == {lasting_id(pairs)}
+
+
+def test_under_a_camera_that_shakes_a_fast_thing_is_on_the_mask_at_once():
+    bus = Thing("bus", 0.2, (-0.2, 0.75), (1.5, 0), start=1.5)
+    pairs = watch(film([bus], Camera(shake=0.003, parallax=False), 2.2))
+    seen = [result.mask[shot.mask].mean() for shot, result in pairs if shot.mask.mean() > 0.02]
+    assert min(seen) > 0.5
+
+
 def test_a_cast_shadow_is_left_off_the_mask():
     shots, shadows = film([WALKER], seconds=2.5), []
     for shot in shots:

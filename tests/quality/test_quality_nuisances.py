@@ -161,7 +161,7 @@ def at_night(shots, gain, path):
     [
         (FIXED, 0.06),
         (FIXED, 0.2),
-        pytest.param(PAN, 0.2, marks=pytest.mark.xfail(strict=True, reason="a false object")),
+        (PAN, 0.2),
     ],
     ids=["black", "dim", "pan"],
 )

@@ -1,6 +1,5 @@
 """A per-pixel model of the still scene, which follows the camera and the light."""
 
-import math
 from dataclasses import dataclass, replace
 
 import cv2
@@ -42,6 +41,8 @@ class Comparison:
 
     images: np.ndarray
     """uint8 (3, rows, columns, 4)."""
+    near: np.ndarray
+    """The first of those, averaged over 3x3 pixels."""
     places: np.ndarray
     """int32 (h, w): the flat index into an image for each of the picture's pixels."""
     maturity: float
@@ -54,12 +55,11 @@ class Background:
     A view that roams cannot be registered to a pixel, so its model is at half size, and cheaper.
     """
 
-    def __init__(self, shape: tuple[int, int], *, at_rest: bool) -> None:
+    def __init__(self, shape: tuple[int, int], roamed: float) -> None:
         self._shape = shape
-        self._allocate(Registration(shape, 1 if at_rest else 2))
+        self._allocate(Registration(shape, 1 if roamed < _STAYS else 2))
         self._tint = np.zeros(2, _F)
         self._noise = self._changed = self._stayed = 0.0
-        self._roamed = np.zeros((3, 2))
         self._count = 0
 
     def compare(self, bgr: np.ndarray, motion: Motion, texture: float, dt: float) -> Comparison:
@@ -67,7 +67,7 @@ class Background:
 
         `texture` is its mean gradient in grey levels per pixel.
         """
-        if not self._count:
+        if not self._count or (motion.blind and not motion.at_rest):  # A lost step would leave it askew.
             self._start(motion.previous)
         self._count += 1
         self._follow(motion, dt)
@@ -92,12 +92,13 @@ class Background:
         changed = np.count_nonzero(usable & (images[0, ..., 0][_SAMPLE] > 120)) / usable.size
         if changed - self._changed > _UPSET:
             self._start(bgr)
-            return self.compare(bgr, replace(motion, homography=np.eye(3)), texture, dt)
+            return self.compare(bgr, replace(motion, homography=np.eye(3), blind=False), texture, dt)
         self._changed = changed
+        planes[_VIEW] = self._view
         places = registration.places()
         if not motion.at_rest or motion.blind or self._count % 8 == 0:
             registration.refine(view[0], model, self._noise)
-        return Comparison(images, places, self._samples.filled)
+        return Comparison(images, cv2.blur(images[0], (3, 3)), places, self._samples.filled)
 
     def learn(self, shield: np.ndarray, inner: np.ndarray, forget: np.ndarray | None, dt: float) -> None:
         """Take in the picture last compared. All are uint8 (h, w); see `change.learn`.
@@ -118,7 +119,11 @@ class Background:
         images = self._nearest, self._cues, shield.reshape(-1), inner.reshape(-1), np.empty(shield.size, _F)
         change.learn(_flat(self._view), self._model, *images, *levels)
         self._samples.learn(self._rounded, shield, dt)
-        planes[_VIEW] = self._view
+
+    @property
+    def mature(self) -> bool:
+        """Whether the view has stayed the same for long enough to fill the samples."""
+        return self._samples.filled == 1
 
     def _allocate(self, registration: Registration) -> None:
         shape, self._registration = registration.shape, registration
@@ -152,10 +157,9 @@ class Background:
         registration = self._registration
         if any(shift := registration.follow(motion.homography)):
             self._shift(*shift)
-        self._roamed = self._roamed * math.exp(-dt) + motion.camera.coefficients[:3]
-        roamed = cv2.norm(self._roamed, cv2.NORM_INF) / self._shape[1]
-        self._stayed = self._stayed + dt if roamed < _STAYS else 0.0
-        scale = 2 if roamed > _ROAMS else 1 if self._stayed > _SETTLING else registration.scale
+        self._stayed = self._stayed + dt if motion.roamed < _STAYS else 0.0
+        settled = motion.fixed or self._stayed > _SETTLING
+        scale = 2 if motion.roamed > _ROAMS else 1 if settled else registration.scale
         if scale != registration.scale:
             self._resize(scale)
         elif not registration.drift <= _SLACK * registration.shape[1] or (

@@ -24,6 +24,8 @@ _FAINT = 0.11
 _USUAL_TOP, _USUAL_BASE = 3.0, -5.0
 _FOLLOWS_TOP, _FOLLOWS_BASE = 0.4, 0.3
 """The picture's usual highest and median log-odds, and the shares of any excess that the cut follows."""
+_FIXED = 0.4
+"""The cut under a fixed camera. At 0, soft shadows join things that pass close to each other."""
 _SMOOTHED = ("common_fate", "colour", "before", "prominence", "recent", "moving")
 _LOGARITHMS = ("lately", "long_ago", "close", "around", "smooth_moving")
 _F = np.float32
@@ -74,15 +76,16 @@ class ContextCues:
 
 
 def adapted_threshold(cues: Cues) -> float:
-    """The log-odds at which to cut this picture, under a moving camera that does not drive.
+    """The log-odds at which to cut this picture.
 
-    A faint subject is cut lower, and one before water or smoke higher. The fit learns this poorly, as each
-    clip is one example of it.
+    Under a moving camera that does not drive, a faint subject is cut lower, and one before water or smoke
+    higher. The fit learns this poorly, as each clip is one example of it.
     """
     base = cues["base"].item(0)
     peak = min(max(base + float(cues["top"].max()) - _USUAL_TOP, -2), 2)
-    share = (1 - cues["rest"].item(0)) * (1 - cues["driving"].item(0))
-    return share * (_FOLLOWS_TOP * peak + _FOLLOWS_BASE * max(base - _USUAL_BASE, 0))
+    rest = cues["rest"].item(0)
+    share = (1 - rest) * (1 - cues["driving"].item(0))
+    return share * (_FOLLOWS_TOP * peak + _FOLLOWS_BASE * max(base - _USUAL_BASE, 0)) + _FIXED * rest
 
 
 @kernel

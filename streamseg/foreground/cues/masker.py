@@ -15,19 +15,20 @@ from ..evidence import LEVELS_PER_ODDS, Evidence, Verdict, probability
 from ..perceptron import Cues, Model, tabulate
 from ..residuals import Residuals
 from .background import Background
+from .clutter import Clutter
 from .context import ContextCues, adapted_threshold
 from .memory import Memory
-from .motion import MotionCues
+from .motion import motion_cues
 from .novelty import change_cues
 from .palette import colour_bins
-from .pixels import outvoted, pixel_cues
+from .pixels import pixel_cues
 
 _SENSITIVITY_RANGE = 3.0
 """Log-odds between the least and the greatest sensitivity."""
 _STANDING = 4.0
 """Log-odds added where an object that has arrived stands unchanged."""
-_OUTVOTED = 1.5
-"""The most log-odds added to a pixel that is `outvoted`."""
+_OUTVOTED = 2.0
+"""The most log-odds added to a pixel that is `outvoted`, while the view is steady."""
 _SURE = 128 + 2 * LEVELS_PER_ODDS
 _SHIELDS = (
     np.minimum(640 * probability((np.arange(256) - 128) / LEVELS_PER_ODDS) - 12, 240).clip(0).astype(np.uint8)
@@ -38,6 +39,8 @@ _MARGIN = np.ones((5, 5), np.uint8)
 """Widens that shield."""
 _LONGEST_STEP = 0.25
 """Seconds. A background is learnt from frames, so a slow stream counts as four a second."""
+_LESSON = 0.055
+"""At rest, a mature background learns only once in this many seconds."""
 _RIGIDITY = ("across", "behind", "floating", "surrounded", "sunken")
 _PLACE = ("nearer", "ground", "height", "misfit")
 _RIGIDITY_SECONDS = np.full(len(_RIGIDITY + _PLACE), 0.25)
@@ -52,13 +55,13 @@ _SMOOTHED = {f"smooth_{name}": name for name in _CHANGE + _RIGIDITY}
 class CueMasker:
     """Decides in three steps: what is seen to move, what belongs with that, and where its edge lies."""
 
-    def __init__(self, model: Model, shape: tuple[int, int], *, at_rest: bool) -> None:
+    def __init__(self, model: Model, shape: tuple[int, int], roamed: float) -> None:
         self._model = model
-        self._background, self._memory = Background(shape, at_rest=at_rest), Memory(shape)
-        self._motion_cues, self._context_cues = MotionCues(), ContextCues()
+        self._background, self._memory = Background(shape, roamed), Memory(shape)
+        self._context_cues, self._clutter = ContextCues(), Clutter()
         self._before: np.ndarray = np.zeros(shape, np.uint8)
         self._suspected: np.ndarray = self._before
-        self._untravelled = math.inf
+        self._untravelled, self._unlearnt = math.inf, 0.0
 
     def update(
         self, picture: Picture, tiling: Tiling, residuals: Residuals, motion: Motion, config: Config
@@ -73,7 +76,7 @@ class CueMasker:
             picture.bgr, motion, cv2.mean(texture)[0], min(motion.dt, _LONGEST_STEP)
         )
 
-        cues = self._motion_cues.update(tiling, residuals, texture, motion, memory)
+        cues = motion_cues(tiling, residuals, texture, motion, memory)
         cues |= change_cues(superpixels, comparison, memory) | self._rigidity_cues(residuals.rigidity, count)
         cues.update(zip(_SMOOTHED, tiling.smooth(tabulate(cues, _SMOOTHED.values())), strict=True))
         odds = cues["motion"] = model.motion(cues) + eagerness
@@ -86,13 +89,13 @@ class CueMasker:
 
         colours, last = (bins, self._context_cues.palette.odds), (residuals.shift, self._before)
         soft_mask, pixels, own = pixel_cues(
-            superpixels, cues, *colours, *last, comparison, at_rest=motion.at_rest
+            superpixels, cues, *colours, *last, comparison, at_rest=motion.fixed
         )
-        self._suspected = cv2.LUT(soft_mask, _SUSPICION[motion.at_rest])
+        self._suspected = cv2.LUT(soft_mask, _SUSPICION[motion.fixed])
         bias = eagerness / 3 - raised / 2
-        _decide(
-            pixels, model.pixel(own) + bias, own["standing"], outvoted(own, at_rest=motion.at_rest), soft_mask
-        )
+        self._clutter.update(comparison, soft_mask, memory.dt)
+        odds = model.pixel(own) + bias + np.float32(_OUTVOTED * motion.steady) * self._clutter.outvoted(own)
+        _decide(pixels, odds, own["standing"], soft_mask)
         return Evidence(soft_mask, residuals, cues, (comparison.images, comparison.places), pixels, own)
 
     def settle(self, tiling: Tiling, evidence: Evidence, verdict: Verdict, motion: Motion) -> None:
@@ -102,13 +105,17 @@ class CueMasker:
         if released is not None:
             self._before = self._before & ~released
             self._memory.rows("belief", 1)[0, read_at(released, tiling.superpixels.centre) > 0] = 0
+        self._unlearnt += min(motion.dt, _LONGEST_STEP)
+        if self._background.mature and motion.at_rest and released is None and self._unlearnt < _LESSON:
+            return
         if motion.watched is not None:
             ignored = ~motion.watched * np.uint8(255)
             released = ignored if released is None else released | ignored
         inner = shield * (evidence.soft_mask > _SURE)
         # Were only the mask shielded, the model would learn the parts that it missed, and confirm it.
         suspected = cv2.max(shield, self._suspected * (evidence.soft_mask < 128))
-        self._background.learn(cv2.dilate(suspected, _MARGIN), inner, released, min(motion.dt, _LONGEST_STEP))
+        self._background.learn(cv2.dilate(suspected, _MARGIN), inner, released, self._unlearnt)
+        self._unlearnt = 0.0
 
     def _rigidity_cues(self, rigidity: Cues, count: int) -> Cues:
         """All are 0 once the camera has not travelled for a second."""
@@ -122,12 +129,10 @@ class CueMasker:
 
 
 @kernel
-def _decide(
-    pixels: np.ndarray, odds: np.ndarray, standing: np.ndarray, outvoted: np.ndarray, soft_mask: np.ndarray
-) -> None:
+def _decide(pixels: np.ndarray, odds: np.ndarray, standing: np.ndarray, soft_mask: np.ndarray) -> None:
     f, levels = np.float32, soft_mask.reshape(-1)
     for n in range(len(pixels)):
-        total = odds[n] + f(_STANDING) * f(standing[n] > 250) + f(_OUTVOTED) * outvoted[n]
+        total = odds[n] + f(_STANDING) * f(standing[n] > 250)
         odds[n] = min(max(total * f(LEVELS_PER_ODDS) + f(128), f(0)), f(255))
     for n in range(len(pixels)):
         levels[np.uint32(pixels[n])] = np.int32(odds[n])

@@ -22,8 +22,6 @@ _SECONDS = np.array([*[_SHORT] * 4, *[_MEDIUM] * 5, *[_LONG] * 4])
 """The time over which each row of `_measure` is averaged."""
 _FLOOR = 0.015 / 320
 """Picture sizes per frame that count as noise however steady the background is."""
-_HALF_REST = 0.13
-"""Working pixels per frame of camera motion that count as half at rest."""
 _PEAK_REACH = 0.43
 """Share of the picture over which a fast thing makes slower motion look like its blur."""
 _RIM = 0.12
@@ -45,63 +43,49 @@ _SHARES = (
 _F = np.float32
 
 
-class MotionCues:
-    """Keeps the running mean of the camera's pace."""
+def motion_cues(
+    tiling: Tiling, residuals: Residuals, texture: np.ndarray, motion: Motion, memory: Memory
+) -> Cues:
+    """This frame's cues. `texture` (K,) is the mean gradient in grey levels per pixel."""
+    superpixels, origin = tiling.superpixels, residuals.origin
+    (h, w), count = superpixels.labels.shape, len(superpixels)
+    floor, rest = _FLOOR * (h * w) ** 0.5, motion.steady
 
-    def __init__(self) -> None:
-        self._pace = 0.0
-        self._frames = 0
+    now, signals = np.empty((2, len(_SECONDS), count), _F)
+    colours, mismatch = (
+        (origin.flow_error, origin.field_error, texture),
+        percentile(origin.flow_error, 0.5),
+    )
+    flow = residuals.unexplained, residuals.inside, residuals.gate
+    _measure(*flow, residuals.corners, *colours, _F(mismatch + 1), memory.rows("residual", 2), now)
+    means, rim = memory.means("motion", now, _SECONDS), np.empty(count, _F)
+    rim = rim[: _select(now, means, residuals.gate, superpixels.centre, h, w, signals, rim)]
+    smooth = tiling.smooth(signals, residuals.trust)
 
-    def update(
-        self, tiling: Tiling, residuals: Residuals, texture: np.ndarray, motion: Motion, memory: Memory
-    ) -> Cues:
-        """This frame's cues. `texture` (K,) is the mean gradient in grey levels per pixel."""
-        superpixels, origin = tiling.superpixels, residuals.origin
-        (h, w), count = superpixels.labels.shape, len(superpixels)
-        floor, rest = _FLOOR * (h * w) ** 0.5, self._follow_camera(motion, memory.dt)
-
-        now, signals = np.empty((2, len(_SECONDS), count), _F)
-        colours, mismatch = (
-            (origin.flow_error, origin.field_error, texture),
-            percentile(origin.flow_error, 0.5),
-        )
-        flow = residuals.unexplained, residuals.inside, residuals.gate
-        _measure(*flow, residuals.corners, *colours, _F(mismatch + 1), memory.rows("residual", 2), now)
-        means, rim = memory.means("motion", now, _SECONDS), np.empty(count, _F)
-        rim = rim[: _select(now, means, residuals.gate, superpixels.centre, h, w, signals, rim)]
-        smooth = tiling.smooth(signals, residuals.trust)
-
-        table = np.empty((len(_RATIOS) + len(_SHARES), count), _F)
-        ratios = table[: len(_RATIOS)]
-        # Roots were smoothed, to keep one fast limb from outweighing the body.
-        ratios[0], ratios[1] = smooth[5] ** 2, smooth[6]
-        ratios[2] = barrier(superpixels, cv2.transpose(smooth[:2]), rest)
-        ratios[3] = barrier(superpixels, cv2.transpose(smooth[11:]), max(rest, 0.3))
-        ratios[4], ratios[5], ratios[6] = origin.field_error, geodesic(superpixels), texture
-        *speeds, disturbance = np.partition(ratios[:5, ::3], count * 2 // 15)[:, count * 2 // 15].tolist()
-        # A subject close to a camera at rest lifts even a low quantile, so the rim's speed caps it.
-        noise = percentile(rim, 0.6) + floor
-        usual = [(level + floor) * min(noise / (level + floor), 1) ** rest for level in speeds]
-        levels = np.array([*usual, disturbance + 1, 1, cv2.mean(texture)[0] + 0.5, floor], _F)
-        peaks = local_peak(superpixels, ratios[0], _PEAK_REACH)
-        _describe(smooth, peaks, residuals.step, residuals.residual, superpixels.centre, h, w, levels, table)
-        np.log(ratios, out=ratios)
-        return dict(zip(_RATIOS + _SHARES, table, strict=True)) | {
-            "flow_gain": smooth[3],
-            "gate": smooth[4],
-            "lasting_gate": smooth[7],
-            "inconstancy": smooth[8],
-            "own_gate": residuals.gate,
-            "seen": means[8],
-            **constants(count, rest=rest, interval=interval(motion.dt)),
-        }
-
-    def _follow_camera(self, motion: Motion, dt: float) -> float:
-        """Update the camera's pace, and return how far it is at rest, in 0..1."""
-        self._frames += 1
-        rate = max(1 / self._frames, 1 - math.exp(-dt / 0.3))
-        self._pace += rate * (cv2.norm(motion.camera.coefficients[:3], cv2.NORM_INF) - self._pace)
-        return 1 / (1 + (self._pace / _HALF_REST) ** 2)
+    table = np.empty((len(_RATIOS) + len(_SHARES), count), _F)
+    ratios = table[: len(_RATIOS)]
+    # Roots were smoothed, to keep one fast limb from outweighing the body.
+    ratios[0], ratios[1] = smooth[5] ** 2, smooth[6]
+    ratios[2] = barrier(superpixels, cv2.transpose(smooth[:2]), rest)
+    ratios[3] = barrier(superpixels, cv2.transpose(smooth[11:]), max(rest, 0.3))
+    ratios[4], ratios[5], ratios[6] = origin.field_error, geodesic(superpixels), texture
+    *speeds, disturbance = np.partition(ratios[:5, ::3], count * 2 // 15)[:, count * 2 // 15].tolist()
+    # A subject close to a camera at rest lifts even a low quantile, so the rim's speed caps it.
+    noise = percentile(rim, 0.6) + floor
+    usual = [(level + floor) * min(noise / (level + floor), 1) ** rest for level in speeds]
+    levels = np.array([*usual, disturbance + 1, 1, cv2.mean(texture)[0] + 0.5, floor], _F)
+    peaks = local_peak(superpixels, ratios[0], _PEAK_REACH)
+    _describe(smooth, peaks, residuals.step, residuals.residual, superpixels.centre, h, w, levels, table)
+    np.log(ratios, out=ratios)
+    return dict(zip(_RATIOS + _SHARES, table, strict=True)) | {
+        "flow_gain": smooth[3],
+        "gate": smooth[4],
+        "lasting_gate": smooth[7],
+        "inconstancy": smooth[8],
+        "own_gate": residuals.gate,
+        "seen": means[8],
+        **constants(count, rest=rest, interval=interval(motion.dt)),
+    }
 
 
 def interval(dt: float) -> float:

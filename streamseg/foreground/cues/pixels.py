@@ -25,8 +25,6 @@ _CHANGED = 112
 """So it is where the cues `change` and `novelty` of its 3x3 pixels sum to twice this."""
 _NEAR, _UNDER = 1 / 64, 1 / 50
 """Shares of the picture's size: the side of the blur, and the distance at which `under` looks."""
-_PLAIN, _UNSEEN = (140, 190), 128 - 20
-"""Over these levels a change becomes plain. Below that one, the superpixels around see nothing."""
 _F = np.float32
 
 
@@ -52,8 +50,7 @@ def pixel_cues(
     levels = cv2.convertScaleAbs(colours, alpha=LEVELS_PER_ODDS, beta=128).ravel()
     _paint(labels, cues["context"], cues["motion"], shifts, bins.ravel(), levels, before, table, _words(own))
     blurred = cv2.blur(own, (max(round(_NEAR * size) | 1, 3),) * 2)
-    first, second, third = comparison.images
-    images = tuple(map(_words, (first, second, third, cv2.blur(first, (3, 3)))))
+    images = tuple(map(_words, (*comparison.images, comparison.near)))
     places, doubtful = comparison.places.ravel(), np.empty(h * w, np.bool_)
     _mark_doubtful(_words(blurred), images[3], places, _HIGHEST[at_rest], doubtful)
     pixels = np.flatnonzero(doubtful)
@@ -64,38 +61,6 @@ def pixel_cues(
     values = np.empty((len(_NAMES), len(pixels)), np.uint8)
     _unpack(words, values)
     return cv2.extractChannel(blurred, 0), pixels, dict(zip(_NAMES, values, strict=True))
-
-
-def outvoted(cues: Cues, *, at_rest: bool) -> np.ndarray:
-    """float32 (N,) in 0..1: how plainly each pixel shows a thing too small for its superpixels to see.
-
-    Under a camera at rest, it has then changed in a way that light does not explain. Unlike a ghost,
-    it also differs from the last frame.
-    """
-    shares = np.empty(len(cues["near_context"]), _F)
-    changes = cues["near_novelty"], cues["near_hue_change"], cues["near_texture_change"]
-    _outvoted(cues["near_context"], _UNSEEN if at_rest else 0, cues["difference"], *changes, shares)
-    return shares
-
-
-@kernel
-def _outvoted(
-    context: np.ndarray,
-    unseen: int,
-    difference: np.ndarray,
-    novelty: np.ndarray,
-    hue: np.ndarray,
-    texture: np.ndarray,
-    shares: np.ndarray,
-) -> None:
-    low, high = _F(_PLAIN[0]), _F(_PLAIN[1])
-    for n in range(len(shares)):
-        level = _F(min(novelty[n], max(hue[n], texture[n])))
-        shares[n] = (
-            _F((context[n] < unseen) & (difference[n] > _CHANGED))
-            * (min(max(level, low), high) - low)
-            / (high - low)
-        )
 
 
 def _words(image: np.ndarray) -> np.ndarray:

@@ -48,7 +48,7 @@ def _squared_steps(first: np.ndarray, a: np.ndarray, second: np.ndarray, b: np.n
     return np.einsum("ij,ij->i", step, step)
 
 
-def _contrast_weights(contrast: np.ndarray, nearness: np.ndarray) -> np.ndarray:
-    """FST's nearness * exp(-beta * contrast), where beta is half the inverse of their mean product."""
-    usual = float((contrast * nearness).sum()) / max(len(contrast), 1)
-    return nearness * np.exp(contrast * (-0.5 / max(usual, 1.0)))
+def _contrast_weights(contrast: np.ndarray, inverse_depth: np.ndarray) -> np.ndarray:
+    """FST's inverse depth * exp(-beta * contrast), where beta is half the inverse of their mean product."""
+    usual = float((contrast * inverse_depth).sum()) / max(len(contrast), 1)
+    return inverse_depth * np.exp(contrast * (-0.5 / max(usual, 1.0)))
