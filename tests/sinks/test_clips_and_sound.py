@@ -189,10 +189,13 @@ def test_a_stream_with_b_frames_is_copied_in_step(tmp_path):
 _FIRST_PICTURE = """
 const done = arguments[0], video = document.querySelector("video");
 video.onerror = () => done(null);
-video.onseeked = () => {
-  const canvas = Object.assign(document.createElement("canvas"), {width: 160, height: 96});
-  canvas.getContext("2d").drawImage(video, 0, 0);
-  done([video.duration, canvas.toDataURL()]);
+const canvas = Object.assign(document.createElement("canvas"), {width: 160, height: 96});
+const pen = canvas.getContext("2d");
+// The seek can end before its picture is there to draw.
+video.onseeked = function draw() {
+  pen.drawImage(video, 0, 0);
+  const drawn = pen.getImageData(0, 0, 160, 96).data.some((level, i) => i % 4 < 3 && level > 127);
+  drawn ? done([video.duration, canvas.toDataURL()]) : setTimeout(draw, 20);
 };
 video.currentTime = 0.01;
 """
