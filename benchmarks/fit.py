@@ -37,9 +37,12 @@ _STAGED = {
     "crowded": (1 / 10, 0.5),
     "seated": (1 / 8, 0.6),
     "generated": (1 / 4, 0.7),
+    "convoy": (1, 0.9),
 }
-"""The other kinds of take: how many there are for each clip, and the weight of one."""
+"""The other kinds of take: how many there are for each clip that suits, and the weight of one."""
 _TEACHERS = 3
+_WORTH_TAKES = 1200
+"""The most takes on which the cues' worth is measured."""
 _SHRUNKEN = 0.22
 """The share of the takes that are run at the working size of `fast`."""
 
@@ -80,8 +83,9 @@ def plan(clips: list[Footage], model: Path, seed: tuple[int, int], share: float)
         ("filmed", clip) for clip in clips for _ in range(int(_FILMED.get(clip.group, 1) + rng.random()))
     ]
     for kind, (rate, _) in _STAGED.items():
+        pool = [clip for clip in clips if kind != "convoy" or clip.group == "drive"]
         sources += [
-            (kind, clips[index]) for index in rng.permutation(len(clips))[: math.ceil(rate * len(clips))]
+            (kind, pool[index]) for index in rng.permutation(len(pool))[: math.ceil(rate * len(pool))]
         ]
     chosen = rng.permutation(len(sources))[: max(round(share * len(sources)), 2)]
     return [Take((*seed, int(index)), model, *sources[index], donors) for index in chosen]
@@ -125,7 +129,8 @@ def fit(arguments: argparse.Namespace) -> None:
         print(f"Round {number + 1}: {len(planned)} takes", file=sys.stderr)
     if arguments.worth:
         with threadpool_limits(1):
-            rows = list(worth([(folds[take.clip.name], samples) for take, samples in recorded]))
+            some = recorded[:: math.ceil(len(recorded) / _WORTH_TAKES)]
+            rows = list(worth([(folds[take.clip.name], samples) for take, samples in some]))
         print(markdown(["perceptron", "without", "moving camera", "fixed camera"], rows))
 
 

@@ -5,6 +5,9 @@ import numpy as np
 
 from .footage import Footage
 
+_HORIZON = 0.47
+"""Where a dashcam sees it, as a share of the picture's height."""
+
 
 class Cutout:
     """Moves along a path of its own. Under a fixed camera it may wait at first, stop, and cast a shadow."""
@@ -34,7 +37,7 @@ class Cutout:
         self._opacity = rng.uniform(0.15, 0.6) if fixed and rng.random() < 0.25 else 1.0  # as in haze
         self._shadow *= self._opacity == 1
         self._rigid = rng.random() < 0.3 or (fixed and speed < 0.6)
-        self._steps, self._scale, self._count = steps, 0.0, 0
+        self._steps, self._scale, self._growth, self._count = steps, 0.0, 0.0, 0
         self._largest, self._pattern, self._brightness = 2.0, 1.0, 1.0
         self._sway = np.zeros((2, 1))
         """The amplitudes, and the radians per frame, of the waves in its lean."""
@@ -114,6 +117,21 @@ class Cutout:
         self._sway = np.array(
             [np.exp(rng.uniform(-5.3, -3.5)) * np.array([1, 0.4]), rng.uniform(0.04, 0.25, 2)]
         )
+
+    def lead(self, rng: np.random.Generator) -> None:
+        """Make it a road user who goes our way: about as tall as the camera is high, so under the horizon."""
+        h, w = self._shape
+        side = np.exp(rng.uniform(np.log(0.07), np.log(0.3))) * h
+        self._area, self._start, self._opacity = side**2, 0, 1.0
+        self._place = complex(w / 2 + rng.normal(0, 1.5) * side, _HORIZON * h + rng.uniform(0.3, 0.8) * side)
+        self._step = complex(rng.normal(0, 0.01) * side)
+        self._growth = rng.choice([0, rng.uniform(-0.03, 0.02)])
+
+    def turn(self, swing: complex) -> None:
+        """Move it in perspective, while the camera's turn moves the distant scenery by `swing` pixels."""
+        h, w = self._shape
+        self._place += swing + self._growth * (self._place - complex(w / 2, _HORIZON * h))
+        self._scale *= 1 + self._growth
 
     def _advance(self) -> None:
         h, w = self._shape

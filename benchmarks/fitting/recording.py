@@ -52,10 +52,11 @@ class Recorder:
 
     def add(self, segmenter: Segmenter, labels: np.ndarray) -> None:
         """Sample the frame that the Segmenter has just seen."""
-        evidence, tracker = segmenter._evidence, segmenter._objects
+        pipeline = segmenter._pipeline
+        evidence, tracker = pipeline.evidence, pipeline.objects
         if evidence is None or "masks" not in segmenter.stage_seconds or not labels[::2, ::2, 1].any():
             return
-        owners = segmenter._last.layers.superpixels
+        owners = pipeline.keyframe.layers.superpixels
         if labels.shape[:2] != owners.shape:
             labels = cv2.resize(labels, owners.shape[::-1], interpolation=cv2.INTER_AREA)
         moving, scored = (part.ravel() * np.float32(1 / 255 / owners.size) for part in cv2.split(labels))

@@ -126,6 +126,33 @@ def seated(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]
     return _unsteady(rng, shots(), shape, 0.2)
 
 
+def convoy(rng: np.random.Generator, footage: Footage, donors: Sequence[Footage]) -> Iterator[Shot]:
+    """A drive in which the `donors`' subjects go ahead at about the camera's speed."""
+    frames, labels = footage.frames, footage.labels
+    h, w = shape = frames.shape[1:3]
+    first = rng.integers(max(len(frames) - _FRAMES[False], 0) + 1)
+    cutouts = _cutouts(rng, donors, shape, rng.integers(1, 3), fixed=False, steps=1)
+    for cutout in cutouts:
+        cutout.lead(rng)
+    grey = effects.grey(rng, shape)  # Or colour would give them away on a grey drive.
+
+    def shots() -> Iterator[Shot]:
+        before = None
+        for index in range(first, min(first + _FRAMES[False], len(frames))):
+            frame, pasted = np.array(frames[index]), _nothing_moves(shape)
+            distance = frame[h // 4 : h // 2, 2 * w // 5 : 3 * w // 5, 1].astype(np.float32)
+            swing = 0j if before is None else complex(*cv2.phaseCorrelate(before, distance)[0])
+            before = distance
+            for cutout in cutouts:
+                cutout.turn(swing)
+                frame, pasted = cutout.paste(frame, pasted)
+            # Some drives label single points, so the subjects' surroundings are scored too.
+            pasted[..., 1] = cv2.dilate(pasted[..., 0], np.ones((21, 21), np.uint8))
+            yield grey(frame, 0), np.maximum(labels[index], pasted), index / footage.fps
+
+    return _retouched(rng, shots(), shape, fixed=False)
+
+
 def _water(rng: np.random.Generator, shape: tuple[int, int], chance: float) -> effects.Effect | None:
     return (effects.ripple, effects.current)[rng.integers(2)](rng, shape) if rng.random() < chance else None
 

@@ -23,9 +23,7 @@ _GROUPS = {
     "context": {
         "prominence": ("prominence", "base", "top"),
         "place": ("close", "around", "peak", "relative_seed"),
-        "last frame": ("before",),
         "colour histogram": ("colour",),
-        "votes by motion": ("fate",),
     },
 }
 """The endings of the cues' names."""

@@ -1,11 +1,14 @@
 """Tracked points and superpixels in, lasting clusters out."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._support.jit import kernel
 from ..config import Config
 from ..frames.picture import Picture
 from ..geometry.result import Geometry
+from ..motion.warping import along
 from ..objects.result import Foreground
 from ..superpixels.graph import Superpixels
 from .best_first import merge_best_first
@@ -33,6 +36,7 @@ class Clusterer:
         self._tracker.restart()
         self._identities.restart()
         self._pace = Pace(masks=self._config.masks)
+        self._partition: Partition | None = None
 
     def update(
         self,
@@ -67,8 +71,7 @@ class Clusterer:
         if not len(tracks.ids):
             self.restart()
             return Clusters.empty(picture.input_shape, config.history)
-        window, homes = np.empty_like(tracks.positions), np.empty(len(tracks.ids), np.int32)
-        _locate(tracks.positions, superpixels.labels, *picture.input_shape, window, homes)
+        window, homes = _placed(tracks, superpixels.labels, picture)
 
         if six_steps:
             self._merge_in_six_steps(superpixels, flow.reshape(-1, 2)[centres], tracks, homes)
@@ -84,11 +87,30 @@ class Clusterer:
                 self._regroup(superpixels, features, steps - pan, covered, tracks, homes)
 
         clusters, objects = self._identities.clusters, np.array([0, *object_ids]).take(owners)
-        partition = Partition(
+        self._partition = Partition(
             superpixels.labels, clusters, objects, superpixels.size, ground, geometry, tracks.positions[:, -1]
         )
-        points = window[:, -1], clusters.take(homes), tracks.ids, window[:, 1:]
-        return Clusters(picture.input_shape, *points, partition, window, dt, config.hoof_bins)
+        return self._clusters(picture, self._partition, tracks, window, homes, dt)
+
+    def glance(self, picture: Picture, flow: np.ndarray, dt: float) -> Clusters:
+        """The last clusters, moved into an interim frame that the `flow` leads back from."""
+        if self._partition is None:
+            return Clusters.empty(picture.input_shape, self._config.history)
+        tracks, labels = self._tracker.glance(picture, flow), along(self._partition.superpixels, flow)
+        partition = replace(self._partition, superpixels=labels, points=tracks.positions[:, -1])
+        return self._clusters(picture, partition, tracks, *_placed(tracks, labels, picture), dt)
+
+    def _clusters(
+        self,
+        picture: Picture,
+        partition: Partition,
+        tracks: Tracks,
+        window: np.ndarray,
+        homes: np.ndarray,
+        dt: float,
+    ) -> Clusters:
+        points = window[:, -1], partition.clusters.take(homes), tracks.ids, window[:, 1:]
+        return Clusters(picture.input_shape, *points, partition, window, dt, self._config.hoof_bins)
 
     def _regroup(
         self,
@@ -138,14 +160,18 @@ def _median_step(steps: np.ndarray, covered: np.ndarray) -> np.ndarray:
     return sample[len(sample) // 2] if len(sample) else np.zeros(2, np.float32)
 
 
+def _placed(tracks: Tracks, labels: np.ndarray, picture: Picture) -> tuple[np.ndarray, np.ndarray]:
+    """The tracks' positions in input pixels, and each point's superpixel."""
+    window, homes = np.empty_like(tracks.positions), np.empty(len(tracks.ids), np.int32)
+    _locate(tracks.positions, labels, *picture.input_shape, window, homes)
+    return window, homes
+
+
 @kernel
 def _locate(
     positions: np.ndarray, labels: np.ndarray, height: int, width: int, window: np.ndarray, homes: np.ndarray
 ) -> None:
-    """Fill `window` with the `positions` in input pixels, and `homes` with each point's superpixel.
-
-    That is read as `Clusters.regions` is, so that the two agree.
-    """
+    """A point's superpixel is read as `Clusters.regions` is, so that the two agree."""
     h, w = labels.shape
     for i in range(len(positions)):
         for t in range(positions.shape[1]):

@@ -9,7 +9,7 @@ from ..superpixels.graph import Superpixels
 
 _INTERVAL, _RESTING_INTERVAL = 0.3, 1.0
 """Seconds between merges while the scene moves, and while it is at rest."""
-_TIDYING_INTERVAL = 0.08
+_TIDYING_INTERVAL = 0.12
 """Seconds between corrections of the clusters' edges while the scene moves."""
 _RESTING_MEMORY = 4.0
 """How much more the clusters so far count at rest, where carrying them is exact."""

@@ -81,6 +81,15 @@ class PointTracker:
         self._grey, self._tracks = grey, Tracks(ids[:count], positions[:count], kept / max(len(moved), 1))
         return self._tracks
 
+    def glance(self, picture: Picture, flow: np.ndarray) -> Tracks:
+        """The points in an interim frame, which is not remembered. None is lost or added."""
+        old, (h, w) = self._tracks, picture.grey.shape
+        moved = old.positions[:, -1].copy()
+        if self._grey is not None:
+            _follow_flow(flow, self._grey, picture.grey, old.positions, moved, np.empty(len(moved), np.bool_))
+        moved = moved.clip(0, np.array([w - 1, h - 1], np.float32))
+        return Tracks(old.ids, np.concatenate([old.positions[:, 1:], moved[:, None]], axis=1))
+
 
 def lucas_kanade(previous: np.ndarray, grey: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where float32 (N, 2) points went, and which of them can be tracked back to where they were."""

@@ -28,13 +28,15 @@ class SharedSettings(Settings):
     """An image of any size whose non-black pixels are ignored in the same way."""
     working_size: int = Field(256, ge=64, le=2048)
     """Larger frames are shrunk to the area of a square with this side, in pixels."""
+    alternate_fps: float = Field(10_000.0, ge=0, le=10_000)
+    """Above this frame rate, every second frame only moves the last result along the optical flow."""
     flow_stride: int = Field(5, ge=1, le=7)
     """Spacing of the optical flow's 8x8 patches at half the working size. Smaller is finer and slower."""
     flow_refinement: int = Field(0, ge=0, le=20)
     """Rounds of variational refinement after the optical flow's patch search."""
     superpixels: int = Field(1200, ge=16, le=20_000)
     """About how many superpixels cover a frame."""
-    slic_rounds: int = Field(2, ge=1, le=20)
+    slic_rounds: int = Field(1, ge=1, le=20)
     """Rounds of SLIC for the superpixels."""
     lightness_weight: float = Field(0.5, gt=0, le=4)
     """Weight m of L against a and b in the superpixels."""
@@ -43,7 +45,7 @@ class SharedSettings(Settings):
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "fast": {"working_size": 170, "superpixels": 520, "flow_stride": 6},
+    "fast": {"working_size": 170, "superpixels": 520, "flow_stride": 6, "alternate_fps": 18.0},
     "paper": {
         "working_size": 320,
         "superpixels": 2000,

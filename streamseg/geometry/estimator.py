@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -41,6 +42,8 @@ _FIXED = 0.6
 """The `steady` from which a camera counts as fixed."""
 _CELL = 20
 """Side in working pixels of the cells whose brightness is compared."""
+_GRID = 12
+"""Working pixels between the samples of an interim frame's flow that the camera is fitted to."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +70,21 @@ class Motion:
     """The share of its width by which the view has moved in about a second."""
     steady: float = 1.0
     """0..1: how far the view stays the same."""
+    skipped: bool = False
+    """Whether an interim frame lay between the two pictures."""
 
     @property
     def fixed(self) -> bool:
         """Whether the camera is at rest, or only shakes."""
         return self.at_rest or self.steady > _FIXED
+
+
+class Glance(NamedTuple):
+    """What is measured of an interim frame. The fields are those of Motion."""
+
+    dt: float
+    flow: np.ndarray
+    homography: np.ndarray
 
 
 class MotionEstimator:
@@ -83,7 +96,9 @@ class MotionEstimator:
         self._overlays = Overlays()
         self._rest, self._view = Rest(), View()
         self._usual_share = self._change = 0.0
-        self._travelling = False
+        self._travelling = self._at_rest = False
+        self.skipped = 0.0
+        """The seconds from the last picture that was compared to an interim one after it, or 0."""
         self.cut = False
         """Whether the last picture showed another scene than the one before it."""
 
@@ -93,6 +108,7 @@ class MotionEstimator:
         `moving` is the previous picture's uint8 (h, w) belief, and `watched` is false in ignore zones.
         """
         previous, self._previous, self.cut = self._previous, picture, False
+        skipped, self.skipped = self.skipped > 0, 0.0
         if previous is None:
             self._overlays.update(picture.grey, np.eye(3), moving)
             return None
@@ -140,8 +156,28 @@ class MotionEstimator:
         seen = None if watched.all() else watched
         blurred = not at_rest and share < _BLURRED * self._usual_share
         view = self._view.update(camera, dt, travelling=self._travelling, blurred=bool(blurred))
-        state = bool(at_rest), bool(unchanged or lost), *view
+        self._at_rest = bool(at_rest)
+        state = self._at_rest, bool(unchanged or lost), *view, skipped
         return Motion(dt, bgr, flow, matches, camera, homography, parallax, seen, *state)
+
+    def glance(self, picture: Picture, dt: float, moving: np.ndarray) -> Glance | None:
+        """Measure an interim picture, which the next `update` passes over.
+
+        Return None if it needs an `update` itself, because it follows another or has changed suddenly.
+        """
+        grey, previous = picture.grey, self._previous
+        if (
+            self.skipped
+            or not previous
+            or cv2.norm(grey, previous.grey, cv2.NORM_L1) > _SUDDEN * self._change
+        ):
+            return None
+        flow, self.skipped = self._flow.update(grey, previous.grey, dt, keep=False), dt
+        if self._at_rest:
+            return Glance(dt, flow, np.eye(3))
+        y, x = np.mgrid[_GRID // 2 : grey.shape[0] : _GRID, _GRID // 2 : grey.shape[1] : _GRID].reshape(2, -1)
+        camera = fit_camera(np.column_stack([x, y]), flow[y, x], 1.05 - moving[y, x] / 255, grey.shape)
+        return Glance(dt, flow, camera.homography())
 
     def _lose(self) -> Motion | None:
         self._flow.forget()

@@ -39,10 +39,13 @@ class OpticalFlow:
         self._last: tuple[np.ndarray, float] | None = None
         self._kept: tuple[np.ndarray | None, list[np.ndarray]] = None, []
 
-    def update(self, grey: np.ndarray, previous: np.ndarray, dt: float) -> np.ndarray:
-        """float32 (h, w, 2): where each pixel of `grey` was in `previous`, as a step."""
+    def update(self, grey: np.ndarray, previous: np.ndarray, dt: float, *, keep: bool = True) -> np.ndarray:
+        """float32 (h, w, 2): where each pixel of `grey` was in `previous`, as a step.
+
+        `keep` says that the next call's `previous` will be `grey`, rather than the same again.
+        """
         now, before = _pyramid(grey), self._kept[1] if self._kept[0] is previous else _pyramid(previous)
-        self._kept = grey, now
+        self._kept = (grey, now) if keep else (previous, before)
         h, w = grey.shape[0] // 2, grey.shape[1] // 2
         last, span = self._last or (np.zeros((h, w, 2), np.float32), dt)
         flow, stride = np.zeros((h, w, 2), np.float32), self._stride

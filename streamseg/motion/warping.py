@@ -71,6 +71,12 @@ def pull(
     )
 
 
+def along(image: np.ndarray, flow: np.ndarray, interpolation: int = cv2.INTER_NEAREST) -> np.ndarray:
+    """The previous frame's `image` in this one: each pixel reads it where the (h, w, 2) `flow` leads."""
+    flags = interpolation | cv2.WARP_RELATIVE_MAP
+    return cv2.remap(image, flow, None, flags, borderMode=cv2.BORDER_REPLICATE)
+
+
 @kernel
 def _compare(
     owners: np.ndarray,

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._support.jit import kernel
 from ..frames.picture import working_index
+from ..motion.warping import along
 from .enlarging import enlarged
 
 
@@ -69,6 +70,13 @@ class Foreground:
         """With a time to contact for each of `sightings`."""
         pairs = zip(self.sightings, seconds, strict=True)
         return replace(self, sightings=tuple(seen._replace(time_to_contact=time) for seen, time in pairs))
+
+    def moved(self, flow: np.ndarray, dt: float) -> Foreground:
+        """The same things `dt` seconds later, where the (h, w, 2) `flow` leads back from."""
+        soft_mask = along(self.soft_mask, flow, cv2.INTER_LINEAR)
+        owners = along(self._reach, flow) * (soft_mask > 127)
+        sightings = tuple(seen._replace(age=seen.age + dt) for seen in self.sightings)
+        return Foreground(self.shape, soft_mask, owners, sightings)
 
     @property
     def occupied(self) -> bool:

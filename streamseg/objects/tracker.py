@@ -28,7 +28,8 @@ _GRACE, _GRACE_OUTSIDE = 2.5, 0.4
 _PATIENCE, _PATIENT_FRAMES = 1.0, 4
 """A track that has not arrived is scenery once it has stood still for that long and that many frames."""
 _HYSTERESIS = 1.5
-"""Log-odds by which an accepted track's evidence may fall below the bar that it passed."""
+"""Log-odds by which an accepted track's evidence may fall below the bar that it passed. Under a moving
+camera, it may do so only until that has used up its proof."""
 _SENSITIVITY_RANGE = 3.0
 """Log-odds by which that bar falls from the least to the greatest sensitivity."""
 _PROOF, _PROOF_STEP, _OPENING = 4.0, 0.04, 4
@@ -126,7 +127,7 @@ class ObjectTracker:
     ) -> None:
         """Update the tracks present, and decide which are objects."""
         dt, pixels, groups = motion.dt, evidence.soft_mask.size, [region.members for region in regions]
-        shares, now = verification.region_cues(pieces, groups, labels, evidence, at_rest=motion.fixed)
+        shares, now = verification.region_cues(pieces, groups, labels, evidence, fixed=motion.fixed)
         for track, region, share, cues in zip(self.present, regions, shares.tolist(), now, strict=True):
             track.see(region, dt)
             # The drift of a thing that has stopped fades slowly, so its present velocity must agree.
@@ -153,7 +154,8 @@ class ObjectTracker:
     def _judge(self, track: Track, odds: float, bar: float, motion: Motion, hold_time: float) -> None:
         """Decide whether the track is on the mask, has an id, and has arrived."""
         dt, held = motion.dt, track.arrived and track.idle > 0
-        track.odds, slack = odds, _HELD if held else _HYSTERESIS * track.accepted
+        credited = track.accepted and (motion.fixed or track.proof > 0)
+        track.odds, slack = odds, _HELD if held else _HYSTERESIS * credited
         gathered = (odds - bar) * (min(dt, LONGEST_STEP) / _PROOF_STEP) ** 0.5
         track.proof = min(max(track.proof + gathered, 0.0), 2 * _PROOF)
         known = track.accepted or track.id > 0 or motion.fixed or self._frames <= _OPENING
@@ -164,7 +166,7 @@ class ObjectTracker:
         if expired or track.region.area < _REMNANT * track.size:  # What is left of it must arrive anew.
             track.travel, track.clear, track.arrived = 0j, 0.0, False
         track.doubted = 0.0 if track.accepted else track.doubted + min(dt, LONGEST_STEP)
-        lasted = track.frames >= _CONFIRM_FRAMES or track.frames * dt >= _CONFIRM_SECONDS
+        lasted = track.frames + motion.skipped >= _CONFIRM_FRAMES or track.frames * dt >= _CONFIRM_SECONDS
         sure = odds > bar + _CONFIRM_ODDS or track.frames * dt >= _CONFIRM_ANYWAY
         shadow = track.offcut and motion.fixed and track.age < _SHADOW_LASTS
         if track.accepted and lasted and sure and not shadow and not track.id:

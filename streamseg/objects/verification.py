@@ -13,7 +13,7 @@ from .pieces import Pieces
 from .track import Track
 
 _OF_SUPERPIXELS = (
-    *("motion", "context", "prominence", "around", "colour", "common_fate", "colour_barrier", "border"),
+    *("motion", "context", "prominence", "around", "colour", "colour_barrier", "border"),
     *("speed", "drift", "motion_barrier", "straightness", "jerk", "gate", "flow_gain", "inconstancy"),
     *("nearer", "across", "behind", "sunken", "surrounded", "floating", "ground", "misfit"),
     *("strong", "texture", "rest", "interval", "driving"),
@@ -34,16 +34,16 @@ _SLIPS = 0.25, 0.4
 
 
 def region_cues(
-    pieces: Pieces, groups: list[np.ndarray], labels: np.ndarray, evidence: Evidence, *, at_rest: bool
+    pieces: Pieces, groups: list[np.ndarray], labels: np.ndarray, evidence: Evidence, *, fixed: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """For G groups of piece indices, the (G,) share that is active, and float32 (G, len(NAMES)) cues.
 
-    A piece is active if the flow explains it better than the camera does, or if it has changed at rest.
+    A piece is active if the flow explains it better than the camera does, or has changed under a `fixed` one.
     `labels` are the superpixels'.
     """
     cues, gate = evidence.cues, evidence.residuals.gate
     table = tabulate(cues, _OF_SUPERPIXELS) if cues else np.empty((0, 0), np.float32)
-    difference = cues["difference"] if at_rest and cues else np.zeros_like(gate)
+    difference = cues["difference"] if fixed and cues else np.zeros_like(gate)
     looks = appearance.sum_pieces(pieces, evidence)
     shares, means = np.empty(len(groups)), np.zeros((len(groups), len(NAMES)), np.float32)
     own = pieces.index, pieces.area, pieces.odds, pieces.previous

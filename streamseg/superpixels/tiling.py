@@ -19,7 +19,7 @@ class Grain(Enum):
     """How finely a picture is cut."""
 
     COARSE = auto()
-    """Half the superpixels and rounds of SLIC. At rest the background model draws the edges."""
+    """Half the superpixels. At rest the background model draws the edges."""
     USUAL = auto()
     FINE = auto()
     """While driving, a car must span several superpixels for its depth to be told from the road's."""
@@ -37,13 +37,13 @@ class Tiling:
 
     @classmethod
     def cut(cls, picture: Picture, config: Config, grain: Grain = Grain.USUAL) -> Tiling:
-        wanted, rounds = config.superpixels, config.slic_rounds
+        wanted = config.superpixels
         if grain is Grain.COARSE:
-            wanted, rounds = max(wanted // 2, min(wanted, _FEWEST)), max(rounds // 2, 1)
+            wanted = max(wanted // 2, min(wanted, _FEWEST))
         elif grain is Grain.FINE:
             wanted = max(wanted, min(2 * wanted, _FEWEST_DRIVING))
         lab = weighted_lab(picture.bgr, config.lightness_weight)
-        labels, count = slic(lab, wanted, config.compactness, rounds)
+        labels, count = slic(lab, wanted, config.compactness, config.slic_rounds)
         superpixels = Superpixels.from_labels(labels, count, lab, picture.bgr)
         weigh = lab_edge_weights if config.smoothing_colours == "lab" else edge_weights
         weights = weigh(superpixels, config.smoothing_contrast)

@@ -5,9 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from patchwork import cut_up
 from streamseg import ConfigError, Segmenter
-from streamseg.foreground.cues.consensus import Consensus
 from streamseg.foreground.perceptron import PACKAGED, Perceptron, load_model
 
 
@@ -47,16 +45,3 @@ def test_a_file_that_is_no_model_is_refused_by_name(text, tmp_path):
         (tmp_path / "mine.json").write_text(text)
     with pytest.raises(ConfigError, match=r"model.*mine\.json"):
         Segmenter(model=tmp_path / "mine.json")
-
-
-def test_consensus_extends_a_vote_to_what_moves_alike():
-    superpixels = cut_up(np.zeros((60, 80, 3), np.uint8), 300)
-    residual, weights = np.zeros((2, len(superpixels), 2), np.float32)
-    residual[::3], residual[1::3] = (2, 0), (-40, 0)
-    weights[::6, 0] = weights[2::6, 1] = (
-        1  # Half of the first kind vote for moving, and of the third for still.
-    )
-    odds = Consensus().update(superpixels, residual, weights.T.copy())
-    assert odds[3::6].min() > 1.5
-    assert odds[5::6].max() < -1.5
-    assert abs(odds[1::3]).max() < 0.01

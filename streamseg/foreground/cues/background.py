@@ -120,11 +120,6 @@ class Background:
         change.learn(_flat(self._view), self._model, *images, *levels)
         self._samples.learn(self._rounded, shield, dt)
 
-    @property
-    def mature(self) -> bool:
-        """Whether the view has stayed the same for long enough to fill the samples."""
-        return self._samples.filled == 1
-
     def _allocate(self, registration: Registration) -> None:
         shape, self._registration = registration.shape, registration
         self._planes, self._view = np.zeros((12, *shape), _F), np.empty((3, *shape), _F)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..._support.jit import kernel
+from ..._support.quantile import percentile
 from ..perceptron import Cues
 from .background import Comparison
 
@@ -31,8 +32,11 @@ class Clutter:
     def update(self, comparison: Comparison, soft_mask: np.ndarray, dt: float) -> None:
         """Measure it off the superpixels' `soft_mask`."""
         self._frames = self._frames * math.exp(-dt / _MEMORY) + 1
-        level = _rare_level(comparison.near.reshape(-1, 4), comparison.places, soft_mask, np.zeros(256))
-        self._level += (level - self._level) / self._frames
+        levels = np.empty(soft_mask.size, np.int16)
+        count = _still_levels(comparison.near.reshape(-1, 4), comparison.places, soft_mask, levels)
+        self._level += (
+            (percentile(levels[:count], 1 - _RARE) if count else 255) - self._level
+        ) / self._frames
 
     def outvoted(self, cues: Cues) -> np.ndarray:
         """float32 (N,) in 0..1: how plainly each pixel shows a thing that its superpixels miss."""
@@ -46,17 +50,14 @@ class Clutter:
 
 
 @kernel
-def _rare_level(near: np.ndarray, places: np.ndarray, soft_mask: np.ndarray, counts: np.ndarray) -> int:
-    total = 0
+def _still_levels(near: np.ndarray, places: np.ndarray, soft_mask: np.ndarray, levels: np.ndarray) -> int:
+    count = 0
     for y in range(0, len(places), 3):
         for x in range(0, places.shape[1], 3):
-            at, still = np.uint32(places[y, x]), soft_mask[y, x] < _UNSEEN - 30
-            counts[min(near[at, 1], max(near[at, 2], near[at, 3]))] += still
-            total += still
-    level, above = 255, 0.0
-    while level and above < _RARE * total:
-        level, above = level - 1, above + counts[level]
-    return level
+            at = np.uint32(places[y, x])
+            levels[count] = min(near[at, 1], max(near[at, 2], near[at, 3]))
+            count += soft_mask[y, x] < _UNSEEN - 30
+    return count
 
 
 @kernel

@@ -8,7 +8,6 @@ from ...superpixels.spreading import local_peak
 from ...superpixels.tiling import Tiling
 from ..perceptron import Cues
 from ..residuals import Residuals
-from .consensus import Consensus
 from .memory import Memory
 from .neighbourhood import AROUND, CLOSE, blur
 from .palette import Palette
@@ -26,7 +25,7 @@ _FOLLOWS_TOP, _FOLLOWS_BASE = 0.4, 0.3
 """The picture's usual highest and median log-odds, and the shares of any excess that the cut follows."""
 _FIXED = 0.4
 """The cut under a fixed camera. At 0, soft shadows join things that pass close to each other."""
-_SMOOTHED = ("common_fate", "colour", "before", "prominence", "recent", "moving")
+_SMOOTHED = ("colour", "prominence", "recent", "moving")
 _LOGARITHMS = ("lately", "long_ago", "close", "around", "smooth_moving")
 _F = np.float32
 
@@ -36,7 +35,6 @@ class ContextCues:
 
     def __init__(self) -> None:
         self.palette = Palette()
-        self._fates = Consensus()
 
     def update(
         self,
@@ -50,23 +48,22 @@ class ContextCues:
         """This frame's cues. (K,) `odds` and `moving` are the first perceptron's, and its probability."""
         superpixels, count = tiling.superpixels, len(odds)
         signals, seeds = np.empty((len(_SMOOTHED), count), _F), np.empty((2, count), _F)
-        signals[2], signals[5] = memory.rows("belief", 1), moving
-        means = memory.means("moving", signals[[5, 5]], _SECONDS)
+        signals[3] = moving
+        means = memory.means("moving", signals[[3, 3]], _SECONDS)
         base = percentile(odds, 0.5)
-        _sow(odds, _F(base), means, signals, seeds)
+        _sow(odds, _F(base), means, memory.rows("belief", 1)[0], signals, seeds)
         (close, lead), (around,) = blur(superpixels, seeds, CLOSE), blur(superpixels, seeds[:1], AROUND)
         peak, top = local_peak(superpixels, close, _PEAK_REACH), local_peak(superpixels, lead, _TOP_REACH)
 
         relative, weights = np.empty(count, _F), np.empty((2, count), _F)
-        _weigh(seeds[0], around, peak, odds, _F(base), top, relative, signals[3], weights)
-        signals[0] = self._fates.update(superpixels, residuals.residual, weights)
-        self.palette.update(bins, superpixels.labels, weights, memory.dt, signals[1])
+        _weigh(seeds[0], around, peak, odds, _F(base), top, relative, signals[1], weights)
+        self.palette.update(bins, superpixels.labels, weights, memory.dt, signals[0])
         smooth = tiling.smooth(signals, residuals.trust)
 
-        logarithms = np.log(np.array([*means, close, around, smooth[5]]) + _F(0.01))
+        logarithms = np.log(np.array([*means, close, around, smooth[3]]) + _F(0.01))
         return {
-            **dict(zip(_SMOOTHED[:4], signals, strict=False)),
-            **{f"smooth_{name}": values for name, values in zip(_SMOOTHED[:5], smooth, strict=False)},
+            **dict(zip(_SMOOTHED[:2], signals, strict=False)),
+            **{f"smooth_{name}": values for name, values in zip(_SMOOTHED[:3], smooth, strict=False)},
             **dict(zip(_LOGARITHMS, logarithms, strict=True)),
             "peak": peak,
             "relative_seed": relative,
@@ -79,13 +76,14 @@ def adapted_threshold(cues: Cues) -> float:
     """The log-odds at which to cut this picture.
 
     Under a moving camera that does not drive, a faint subject is cut lower, and one before water or smoke
-    higher. The fit learns this poorly, as each clip is one example of it.
+    higher. Under a fixed one, a faint subject is cut lower if the rest of the picture is calm. The fit learns
+    this poorly, as each clip is one example of it.
     """
-    base = cues["base"].item(0)
-    peak = min(max(base + float(cues["top"].max()) - _USUAL_TOP, -2), 2)
-    rest = cues["rest"].item(0)
-    share = (1 - rest) * (1 - cues["driving"].item(0))
-    return share * (_FOLLOWS_TOP * peak + _FOLLOWS_BASE * max(base - _USUAL_BASE, 0)) + _FIXED * rest
+    base, rest, driving = (cues[name].item(0) for name in ("base", "rest", "driving"))
+    peak, unrest = base + float(cues["top"].max()) - _USUAL_TOP, base - _USUAL_BASE
+    moving = _FOLLOWS_TOP * min(max(peak, -2), 2) + _FOLLOWS_BASE * max(unrest, 0)
+    fixed = _FIXED + _FOLLOWS_TOP * min(max(peak, -3), 0) * min(max((1 - unrest) / 2, 0), 1)
+    return rest * fixed + (1 - rest) * (1 - driving) * moving
 
 
 @kernel
@@ -95,12 +93,14 @@ def prominence(odds: _F, base: _F, top: _F) -> _F:
 
 
 @kernel
-def _sow(odds: np.ndarray, base: _F, means: np.ndarray, signals: np.ndarray, seeds: np.ndarray) -> None:
+def _sow(
+    odds: np.ndarray, base: _F, means: np.ndarray, belief: np.ndarray, signals: np.ndarray, seeds: np.ndarray
+) -> None:
     """Fill the signal `recent`, and `seeds` with the seeds and the odds' lead over `base`."""
     for k in range(len(odds)):
-        recent = signals[4, k] = (signals[5, k] + means[0, k] + means[1, k]) / _F(3)
+        recent = signals[2, k] = (signals[3, k] + means[0, k] + means[1, k]) / _F(3)
         seeds[0, k], seeds[1, k] = (
-            recent + _F(_FEEDBACK) * (signals[2, k] - recent),
+            recent + _F(_FEEDBACK) * (belief[k] - recent),
             max(odds[k] - base, _F(0)),
         )
 

@@ -62,6 +62,7 @@ class CueMasker:
         self._before: np.ndarray = np.zeros(shape, np.uint8)
         self._suspected: np.ndarray = self._before
         self._untravelled, self._unlearnt = math.inf, 0.0
+        self._mature = False
 
     def update(
         self, picture: Picture, tiling: Tiling, residuals: Residuals, motion: Motion, config: Config
@@ -76,6 +77,7 @@ class CueMasker:
             picture.bgr, motion, cv2.mean(texture)[0], min(motion.dt, _LONGEST_STEP)
         )
 
+        self._mature = comparison.maturity == 1
         cues = motion_cues(tiling, residuals, texture, motion, memory)
         cues |= change_cues(superpixels, comparison, memory) | self._rigidity_cues(residuals.rigidity, count)
         cues.update(zip(_SMOOTHED, tiling.smooth(tabulate(cues, _SMOOTHED.values())), strict=True))
@@ -89,12 +91,13 @@ class CueMasker:
 
         colours, last = (bins, self._context_cues.palette.odds), (residuals.shift, self._before)
         soft_mask, pixels, own = pixel_cues(
-            superpixels, cues, *colours, *last, comparison, at_rest=motion.fixed
+            superpixels, cues, *colours, *last, comparison, fixed=motion.fixed
         )
         self._suspected = cv2.LUT(soft_mask, _SUSPICION[motion.fixed])
-        bias = eagerness / 3 - raised / 2
-        self._clutter.update(comparison, soft_mask, memory.dt)
-        odds = model.pixel(own) + bias + np.float32(_OUTVOTED * motion.steady) * self._clutter.outvoted(own)
+        odds = model.pixel(own) + (eagerness / 3 - raised / 2)
+        if motion.fixed:
+            self._clutter.update(comparison, soft_mask, memory.dt)
+            odds += np.float32(_OUTVOTED * motion.steady) * self._clutter.outvoted(own)
         _decide(pixels, odds, own["standing"], soft_mask)
         return Evidence(soft_mask, residuals, cues, (comparison.images, comparison.places), pixels, own)
 
@@ -106,7 +109,7 @@ class CueMasker:
             self._before = self._before & ~released
             self._memory.rows("belief", 1)[0, read_at(released, tiling.superpixels.centre) > 0] = 0
         self._unlearnt += min(motion.dt, _LONGEST_STEP)
-        if self._background.mature and motion.at_rest and released is None and self._unlearnt < _LESSON:
+        if self._mature and motion.at_rest and released is None and self._unlearnt < _LESSON:
             return
         if motion.watched is not None:
             ignored = ~motion.watched * np.uint8(255)

@@ -19,7 +19,7 @@ _NAMES = (
     *(f"near_{name}" for name in change.NAMES[0]),
 )
 _LOWEST, _HIGHEST = 128 - 37, {False: 128 + 40, True: 128 + 64}
-"""Between these levels of the superpixels' soft mask, a pixel is decided singly. Under a camera at rest the
+"""Between these levels of the superpixels' soft mask, a pixel is decided singly. Under a fixed camera the
 background model can overrule a surer superpixel."""
 _CHANGED = 112
 """So it is where the cues `change` and `novelty` of its 3x3 pixels sum to twice this."""
@@ -37,7 +37,7 @@ def pixel_cues(
     before: np.ndarray,
     comparison: Comparison,
     *,
-    at_rest: bool,
+    fixed: bool,
 ) -> tuple[np.ndarray, np.ndarray, Cues]:
     """The soft mask that the superpixels give, the flat indices of N doubtful pixels, and their uint8 cues.
 
@@ -52,7 +52,7 @@ def pixel_cues(
     blurred = cv2.blur(own, (max(round(_NEAR * size) | 1, 3),) * 2)
     images = tuple(map(_words, (*comparison.images, comparison.near)))
     places, doubtful = comparison.places.ravel(), np.empty(h * w, np.bool_)
-    _mark_doubtful(_words(blurred), images[3], places, _HIGHEST[at_rest], doubtful)
+    _mark_doubtful(_words(blurred), images[3], places, _HIGHEST[fixed], doubtful)
     pixels = np.flatnonzero(doubtful)
 
     words, rows = np.empty((len(_NAMES) // 4, len(pixels)), np.uint32), w * max(round(_UNDER * size), 1)

@@ -1,0 +1,71 @@
+"""Interim frames, which `fast` has between its keyframes."""
+
+import functools
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from footage import BALL, FIXED, PAN, during, film, lasting_id, mean_j, watch
+from patchwork import photograph
+from streamseg import Segmenter, Status
+from streamseg.evaluation.measures import jaccard
+
+EVERY_FRAME = 10_000
+
+
+@functools.cache
+def panned():
+    return watch(film([replace(BALL, velocity=(0.45, -0.04), at=(0.2, 0.66))], PAN, 1.2), preset="fast")
+
+
+@pytest.mark.parametrize(("preset", "fps", "share"), [("fast", 30, 0.5), ("fast", 15, 1), ("default", 60, 1)])
+def test_only_fast_alternates_and_only_at_a_high_rate(preset, fps, share):
+    segmenter, full = Segmenter(preset), []
+    for shot in film([BALL], PAN, 16 / fps, fps=fps):
+        segmenter.update(shot.frame, shot.timestamp)
+        full.append("masks" in segmenter.stage_seconds)
+    assert np.mean(full[-10:]) == share
+
+
+def test_an_interim_mask_has_moved_with_its_object():
+    pairs = during(panned(), 0.4)
+    lasting_id(pairs, share=1)
+    for parity in (1, 2):
+        stale = [jaccard(old.mask, shot.mask) for (_, old), (shot, _) in itertools.pairwise(pairs)]
+        assert mean_j(pairs[parity::2]) > max(np.mean(stale[parity - 1 :: 2]) + 0.03, 0.8)
+    assert np.diff([result.objects[0].age for _, result in pairs]) == pytest.approx(1 / 30)
+    assert all(((result.labels > 0) == result.mask).all() for _, result in pairs)
+
+
+def test_the_camera_and_the_points_take_one_frames_step():
+    pairs = during(panned(), 0.4)
+    steps = [(result.camera @ (213, 120, 1)) for _, result in pairs]
+    slides = np.array([x / scale - 213 for x, _, scale in steps])
+    assert slides == pytest.approx(-426 * PAN.pan / 30, rel=0.2)
+    for _, result in pairs:
+        clusters = result.clusters
+        x, y = np.rint(clusters.points.T).astype(int)
+        assert (clusters.regions[y, x] == clusters.labels).all()
+        largest = max(clusters.summaries, key=lambda cluster: cluster.size)
+        assert largest.velocity[0] == pytest.approx(-426 * PAN.pan, rel=0.3)
+
+
+@pytest.mark.parametrize("start", [0.5, 0.5 + 1 / 30])
+def test_a_newcomer_is_at_most_one_frame_later(start):
+    shots = film([BALL, replace(BALL, size=0.2, at=(0.85, 0.25), velocity=(-0.3, 0), start=start)], FIXED, 1)
+    late, prompt = (
+        next(result.index for _, result in watch(shots, preset="fast", **rate) if len(result.objects) == 2)
+        for rate in ({}, {"alternate_fps": EVERY_FRAME})
+    )
+    assert late <= prompt + 1
+
+
+@pytest.mark.parametrize("at", [12, 13])
+def test_a_cut_is_seen_in_its_own_frame(at):
+    shots = film([BALL], PAN, 0.5)[: at + 1]
+    shots[at] = replace(shots[at], frame=photograph(240, 426, "chelsea"))
+    (_, before), (_, result) = watch(shots, preset="fast")[-2:]
+    assert (before.status, result.status) == (Status.MOVING, Status.SCENE_CUT)
+    assert not result.mask.any()
