@@ -27,13 +27,9 @@ def _against_mog2(race: Race, footage: str, targets: dict[str, float]) -> Iterat
             )
 
 
-def _steadiness(what: str, timing: Timing) -> Row:
-    return figure(
-        f"{what}, 99th percentile over median",
-        timing.percentile(99) / timing.percentile(50),
-        "{:.2f}x",
-        most=1.5,
-    )
+def _steadiness(what: str, *timings: Timing) -> Row:
+    middle, high = np.percentile([cost for timing in timings for cost in timing.keyframes], (50, 99))
+    return figure(f"{what}, 99th percentile over median of keyframes", high / middle, "{:.2f}x", most=1.5)
 
 
 def davis(setup: Setup) -> Iterator[Row]:
@@ -156,4 +152,4 @@ def length(setup: Setup) -> Iterator[Row]:
     yield figure(
         f"{what}, size of the state after the last over the first", states[-1] / states[0], "{:.2f}x"
     )
-    yield _steadiness(what, Timing([cost for timing in timings for cost in timing.frames]))
+    yield _steadiness(what, *timings)

@@ -79,7 +79,8 @@ class Pipeline:
         self._lap("motion")
         foreground = last.foreground.moved(glance.flow, dt)
         status = Status.UNCERTAIN if last.status is Status.MOVING and not foreground.occupied else last.status
-        geometry = last.geometry.with_mask(foreground.soft_mask, known=status.known)
+        geometry = replace(last.geometry, owners=foreground.owners if foreground.sightings else None)
+        geometry = geometry.with_mask(foreground.soft_mask, known=status.known)
         self._lap("objects")
         clusters = self._clusterer.glance(picture, glance.flow, dt)
         self._lap("clusters")

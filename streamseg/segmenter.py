@@ -135,8 +135,8 @@ class Segmenter:
             self._stirred |= last.status in (Status.MOVING, Status.UNCERTAIN)
             if any(seen.moving and seen.age > _SMOOTH * dt for seen in last.foreground.sightings):
                 timeline.check_unit()
-        camera = np.eye(3) if repeats else last.camera
         # The result gets its own arrays, so that nothing the caller does to it reaches the next one.
+        camera = np.eye(3) if repeats else None if last.camera is None else last.camera.copy()
         parts = last.clusters.copy(), replace(last.foreground), last.layers.read_only(), last.geometry
         pixels: Any = frame.frame
         result = Result(timeline.index, timeline.timestamp, pixels, last.status, camera, *parts)

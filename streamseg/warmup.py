@@ -27,6 +27,8 @@ def warm_up_at_rest(config: Config) -> None:
 
 def _rehearse(config: Config | None, *, moving: bool = True) -> None:
     """Segment a few small frames, in which a patch crosses a texture. A `moving` camera pans, then drives."""
+    if moving:
+        _rehearse(config, moving=False)
     segmenter = Segmenter(
         config=config,
         watch=(),

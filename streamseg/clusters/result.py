@@ -123,7 +123,7 @@ class Clusters:
         partition = self._partition
         objects = (identity or None for identity in partition.majority(partition.objects, ids))
         ground = map(bool, partition.majority(partition.ground, ids))
-        times = map(partition.geometry.time_at, np.split(partition.points[order], starts[1:]))
+        times = partition.geometry.times_at(partition.points[order], starts.tolist())
         return tuple(
             Cluster(id_, size, (*centroid,), (*box,), (*velocity,), *rest)
             for id_, size, centroid, box, velocity, *rest in zip(

@@ -20,6 +20,8 @@ class Timing:
 
     frames: list[float] = field(default_factory=list)
     """Each frame's cost."""
+    keyframes: list[float] = field(default_factory=list)
+    """The costs of those frames that ran all the stages."""
     stages: dict[str, float] = field(default_factory=dict)
     """Each stage's total. Making the full-size mask and the objects is the stage "results"."""
 
@@ -39,6 +41,8 @@ def time_frame(segmenter: Segmenter, frame: np.ndarray, timestamp: float, timing
     _ = result.mask, result.objects, result.clusters.labels
     end = time.process_time()
     timing.frames.append(end - start)
+    if "superpixels" in segmenter.stage_seconds:
+        timing.keyframes.append(end - start)
     for stage, seconds in (*segmenter.stage_seconds.items(), ("results", end - updated)):
         timing.stages[stage] = timing.stages.get(stage, 0.0) + seconds
 

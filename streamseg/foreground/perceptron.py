@@ -76,11 +76,8 @@ def constants(count: int, **values: float) -> Cues:
 
 
 def tabulate(cues: Mapping[str, np.ndarray], names: Collection[str]) -> np.ndarray:
-    """(len(names), N): those cues as rows, in float32 unless the first is bytes, as the many pixels' are."""
-    rows = [cues[name] for name in names]
-    return np.concatenate(rows, dtype=np.uint8 if rows[0].dtype == np.uint8 else np.float32).reshape(
-        len(rows), -1
-    )
+    """float32 (len(names), N): those cues as rows."""
+    return np.concatenate([cues[name] for name in names], dtype=np.float32).reshape(len(names), -1)
 
 
 class Model(NamedTuple):

@@ -1,5 +1,6 @@
 """What geometry says about one frame: cues, heading, ground and times to contact."""
 
+import itertools
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -75,10 +76,11 @@ class Geometry:
         """float32 (H, W) seconds."""
         return _enlarged(seconds(self.rates), shape)
 
-    def time_at(self, points: np.ndarray) -> float:
-        """The median time to contact of (N, 2) points in working pixels. NaN if most are unknown."""
-        rates = self.rates[0] if self.rates.size == 1 else read_at(self.rates, points)
-        return float(seconds(np.array(median_rate(rates))))
+    def times_at(self, points: np.ndarray, starts: list[int]) -> list[float]:
+        """The median time to contact of each run of (N, 2) working pixels. NaN if most are unknown."""
+        rates = read_at(self.rates, points * (self.rates.size > 1))
+        runs = itertools.pairwise([*starts, len(rates)])
+        return seconds(np.array([median_rate(rates[start:end]) for start, end in runs])).tolist()
 
     def ground_mask(self, shape: tuple[int, int]) -> np.ndarray:
         """bool (H, W)."""
