@@ -11,10 +11,10 @@ from streamseg.foreground.perceptron import Model, Perceptron
 
 from .recording import Samples
 
-_HIDDEN = {"motion": (24, 10), "context": (20, 8), "pixel": (14, 6), "object": (12,), "confidence": (4,)}
-_STEPS = {"motion": 5000, "context": 3000, "pixel": 3000, "object": 2000, "confidence": 1000}
+_HIDDEN = {"motion": (24, 10), "context": (20, 8), "pixel": (14, 6), "object": (12,), "confidence": (12,)}
+_STEPS = {"motion": 5000, "context": 3000, "pixel": 3000, "object": 2000, "confidence": 2000}
 _BATCH, _RATE = 768, 0.01
-_DECAY = {"motion": 0.15, "context": 0.6, "pixel": 0.6, "object": 0.8, "confidence": 2.0}
+_DECAY = {"motion": 0.15, "context": 0.6, "pixel": 0.6, "object": 0.8, "confidence": 0.8}
 """Weight decay. It spares the plain sum, so it draws a perceptron towards logistic regression."""
 _NOISE = {"motion": 0.42, "context": 0.42, "pixel": 0.22, "object": 0.6, "confidence": 0.5}
 """Standard deviations of the cues by which they are jittered, so that no clip can be told by its values."""

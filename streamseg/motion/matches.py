@@ -22,6 +22,9 @@ Foerstner's roundness is 1 when the gradients point every way, and 0 along a lin
 """
 _MIN_STRENGTH = 0.5
 """Weakest corner used: the mean squared gradient, in grey levels per pixel, along its flattest direction."""
+_LEAST_SIZE = 256
+"""A smaller picture gets up to half as many corners more. A plane alone fits two camera motions, and with too
+few corners off it, the wrong one can be kept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,9 @@ def read_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
 def match_corners(picture: Picture, previous: np.ndarray, flow: np.ndarray, density: float = 1.0) -> Matches:
     """Refine `flow` by Lucas-Kanade at each grid cell's strongest corner. `density` scales their number."""
     grey, cornerness = picture.grey, picture.cornerness
-    cell = max(2, round((cornerness.size / (density * _CELLS * grey.size**0.5 / 320)) ** 0.5))
+    size = grey.size**0.5
+    size = max(size, min(1.5 * size, _LEAST_SIZE))
+    cell = max(2, round((cornerness.size / (density * _CELLS * size / 320)) ** 0.5))
     cells = -(-cornerness.shape[0] // cell) * -(-cornerness.shape[1] // cell)
     points, steps, blanks = np.empty((3, cells, 2))
     quality = np.empty(cells)

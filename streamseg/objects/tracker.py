@@ -32,6 +32,8 @@ _HYSTERESIS = 1.5
 camera, it may do so only until that has used up its proof."""
 _SENSITIVITY_RANGE = 3.0
 """Log-odds by which that bar falls from the least to the greatest sensitivity."""
+_DRIVING = 0.7
+"""Log-odds for every track while the camera drives, where a miss costs twice as much as in a video."""
 _PROOF, _PROOF_STEP, _OPENING = 4.0, 0.04, 4
 """Under a moving camera parallax makes brief regions, so a new track must first gather these log-odds, in
 frames of that many seconds (Page's CUSUM test). In a scene's opening frames nothing is new."""
@@ -141,7 +143,7 @@ class ObjectTracker:
         if self._model is not None:
             self.cues = verification.track_cues(self.present, now, pixels)
             odds = self.cues["object"] = self._model.object(self.cues)
-            odds = odds - explained_away(self.cues)
+            odds = odds - explained_away(self.cues) + _DRIVING * self.cues["driving"]
             beliefs = probability(self._model.confidence(self.cues))
             for track, belief in zip(self.present, beliefs.tolist(), strict=True):
                 track.confidence = belief

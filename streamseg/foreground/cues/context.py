@@ -21,7 +21,7 @@ _PEAK_REACH, _TOP_REACH = 1.1, 0.5
 _FAINT = 0.11
 """Belief that is taken for an object's when there is none stronger about."""
 _USUAL_TOP, _USUAL_BASE = 3.0, -5.0
-_FOLLOWS_TOP, _FOLLOWS_BASE = 0.4, 0.3
+_FOLLOWS_TOP, _FOLLOWS_DRIVING, _FOLLOWS_BASE = 0.4, 0.25, 0.3
 """The picture's usual highest and median log-odds, and the shares of any excess that the cut follows."""
 _FIXED = 0.4
 """The cut under a fixed camera. At 0, soft shadows join things that pass close to each other."""
@@ -75,15 +75,16 @@ class ContextCues:
 def adapted_threshold(cues: Cues) -> float:
     """The log-odds at which to cut this picture.
 
-    Under a moving camera that does not drive, a faint subject is cut lower, and one before water or smoke
-    higher. Under a fixed one, a faint subject is cut lower if the rest of the picture is calm. The fit learns
-    this poorly, as each clip is one example of it.
+    A faint subject is cut lower; under a fixed camera, only if the rest of the picture is calm. Under a
+    moving one that does not drive, a subject before water or smoke is cut higher. The fit learns this poorly,
+    as each clip is one example of it.
     """
     base, rest, driving = (cues[name].item(0) for name in ("base", "rest", "driving"))
     peak, unrest = base + float(cues["top"].max()) - _USUAL_TOP, base - _USUAL_BASE
     moving = _FOLLOWS_TOP * min(max(peak, -2), 2) + _FOLLOWS_BASE * max(unrest, 0)
     fixed = _FIXED + _FOLLOWS_TOP * min(max(peak, -3), 0) * min(max((1 - unrest) / 2, 0), 1)
-    return rest * fixed + (1 - rest) * (1 - driving) * moving
+    moving += driving * (_FOLLOWS_DRIVING * min(max(peak, -2), 0) - moving)
+    return rest * fixed + (1 - rest) * moving
 
 
 @kernel
