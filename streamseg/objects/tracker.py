@@ -20,16 +20,16 @@ from .track import LONGEST_STEP, Track
 _CONFIRM_FRAMES, _CONFIRM_SECONDS = 3, 0.19
 """A track gets an id once it has been on the mask for that many frames, or for that long."""
 _CONFIRM_ODDS, _CONFIRM_ANYWAY = 1.0, 0.8
-"""Until it has lasted that many seconds, it must also pass the bar by these log-odds."""
-_SHADOW_LASTS = 1.5
-"""Seconds for which an offcut under a fixed camera waits for its id."""
+"""Until it has lasted that many seconds, it must also pass the bar by these log-odds. Once it has come its
+own radius, its proof counts too."""
+_SHADOW_LASTS, _SOLID = 1.5, 3.5
+"""Seconds for which an offcut under a fixed camera waits for its id, unless it passes by these log-odds."""
 _GRACE, _GRACE_OUTSIDE = 2.5, 0.4
 """Seconds for which a hidden object's id is kept, and that of one that has left the picture."""
 _PATIENCE, _PATIENT_FRAMES = 1.0, 4
 """A track that has not arrived is scenery once it has stood still for that long and that many frames."""
 _HYSTERESIS = 1.5
-"""Log-odds by which an accepted track's evidence may fall below the bar that it passed. Under a moving
-camera, it may do so only until that has used up its proof."""
+"""Log-odds by which an accepted track's evidence may fall below the bar, while it has proof left."""
 _SENSITIVITY_RANGE = 3.0
 """Log-odds by which that bar falls from the least to the greatest sensitivity."""
 _DRIVING = 0.7
@@ -156,8 +156,7 @@ class ObjectTracker:
     def _judge(self, track: Track, odds: float, bar: float, motion: Motion, hold_time: float) -> None:
         """Decide whether the track is on the mask, has an id, and has arrived."""
         dt, held = motion.dt, track.arrived and track.idle > 0
-        credited = track.accepted and (motion.fixed or track.proof > 0)
-        track.odds, slack = odds, _HELD if held else _HYSTERESIS * credited
+        track.odds, slack = odds, _HELD if held else _HYSTERESIS * (track.accepted and track.proof > 0)
         gathered = (odds - bar) * (min(dt, LONGEST_STEP) / _PROOF_STEP) ** 0.5
         track.proof = min(max(track.proof + gathered, 0.0), 2 * _PROOF)
         known = track.accepted or track.id > 0 or motion.fixed or self._frames <= _OPENING
@@ -169,8 +168,9 @@ class ObjectTracker:
             track.travel, track.clear, track.arrived = 0j, 0.0, False
         track.doubted = 0.0 if track.accepted else track.doubted + min(dt, LONGEST_STEP)
         lasted = track.frames + motion.skipped >= _CONFIRM_FRAMES or track.frames * dt >= _CONFIRM_SECONDS
-        sure = odds > bar + _CONFIRM_ODDS or track.frames * dt >= _CONFIRM_ANYWAY
-        shadow = track.offcut and motion.fixed and track.age < _SHADOW_LASTS
+        margin = max(odds - bar, track.proof * (abs(track.travel) > track.radius))
+        sure = margin > _CONFIRM_ODDS or track.frames * dt >= _CONFIRM_ANYWAY
+        shadow = track.offcut and motion.fixed and track.age < _SHADOW_LASTS and odds < bar + _SOLID
         if track.accepted and lasted and sure and not shadow and not track.id:
             track.id = self._last_id = self._last_id + 1
         track.clear += min(dt, LONGEST_STEP) * (not track.idle and odds > bar + _ARRIVED_ODDS)

@@ -75,16 +75,14 @@ class ContextCues:
 def adapted_threshold(cues: Cues) -> float:
     """The log-odds at which to cut this picture.
 
-    A faint subject is cut lower; under a fixed camera, only if the rest of the picture is calm. Under a
-    moving one that does not drive, a subject before water or smoke is cut higher. The fit learns this poorly,
-    as each clip is one example of it.
+    Under a moving camera a faint subject is cut lower and, unless it drives, one before water or smoke
+    higher. The fit learns this poorly, as each clip is one example of it. A lower cut under a fixed camera
+    would make an object of a clock or of spray.
     """
     base, rest, driving = (cues[name].item(0) for name in ("base", "rest", "driving"))
-    peak, unrest = base + float(cues["top"].max()) - _USUAL_TOP, base - _USUAL_BASE
-    moving = _FOLLOWS_TOP * min(max(peak, -2), 2) + _FOLLOWS_BASE * max(unrest, 0)
-    fixed = _FIXED + _FOLLOWS_TOP * min(max(peak, -3), 0) * min(max((1 - unrest) / 2, 0), 1)
-    moving += driving * (_FOLLOWS_DRIVING * min(max(peak, -2), 0) - moving)
-    return rest * fixed + (1 - rest) * moving
+    peak = min(max(base + float(cues["top"].max()) - _USUAL_TOP, -2), 2)
+    roaming = _FOLLOWS_TOP * peak + _FOLLOWS_BASE * max(base - _USUAL_BASE, 0)
+    return rest * _FIXED + (1 - rest) * ((1 - driving) * roaming + driving * _FOLLOWS_DRIVING * min(peak, 0))
 
 
 @kernel

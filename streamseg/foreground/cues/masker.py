@@ -27,7 +27,7 @@ _SENSITIVITY_RANGE = 3.0
 """Log-odds between the least and the greatest sensitivity."""
 _STANDING = 4.0
 """Log-odds added where an object that has arrived stands unchanged."""
-_OUTVOTED = 2.0
+_OUTVOTED = 3.0
 """The most log-odds added to a pixel that is `outvoted`, while the view is steady."""
 _SURE = 128 + 2 * LEVELS_PER_ODDS
 _SHIELDS = (
