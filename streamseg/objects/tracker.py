@@ -168,7 +168,8 @@ class ObjectTracker:
             track.travel, track.clear, track.arrived = 0j, 0.0, False
         track.doubted = 0.0 if track.accepted else track.doubted + min(dt, LONGEST_STEP)
         lasted = track.frames + motion.skipped >= _CONFIRM_FRAMES or track.frames * dt >= _CONFIRM_SECONDS
-        margin = max(odds - bar, track.proof * (abs(track.travel) > track.radius))
+        travels = track.frames > _CONFIRM_FRAMES and abs(track.travel) > track.radius
+        margin = max(odds - bar, track.proof * travels)
         sure = margin > _CONFIRM_ODDS or track.frames * dt >= _CONFIRM_ANYWAY
         shadow = track.offcut and motion.fixed and track.age < _SHADOW_LASTS and odds < bar + _SOLID
         if track.accepted and lasted and sure and not shadow and not track.id:
