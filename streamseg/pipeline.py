@@ -58,7 +58,7 @@ class Pipeline:
 
     def update(self, picture: Picture, tiling: Tiling | None, dt: float, watched: np.ndarray) -> Result:
         """The result for a picture `dt` seconds after the last. `watched` is false in ignore zones."""
-        if dt * self.config.alternate_fps < 1 and (interim := self._interim(picture, dt)):
+        if dt * self.config.alternate_fps < 1 and (interim := self._interim(picture, dt, watched)):
             self.last = interim
             return interim
         skipped, before = self._estimator.skipped, self.last.camera if self.last else None
@@ -69,7 +69,7 @@ class Pipeline:
         self.keyframe = self.last = result
         return result
 
-    def _interim(self, picture: Picture, dt: float) -> Result | None:
+    def _interim(self, picture: Picture, dt: float, watched: np.ndarray) -> Result | None:
         """The keyframe's result moved along the flow, or None if this frame must be a keyframe too."""
         last = self.keyframe
         if last is None or last.status not in _SETTLED or last.camera is None:
@@ -77,7 +77,7 @@ class Pipeline:
         if not (glance := self._estimator.glance(picture, dt, last.foreground.soft_mask)):
             return None
         self._lap("motion")
-        foreground = last.foreground.moved(glance.flow, dt)
+        foreground = last.foreground.moved(glance.flow, dt, watched)
         status = Status.UNCERTAIN if last.status is Status.MOVING and not foreground.occupied else last.status
         geometry = replace(last.geometry, owners=foreground.owners if foreground.sightings else None)
         geometry = geometry.with_mask(foreground.soft_mask, known=status.known)

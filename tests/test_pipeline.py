@@ -62,6 +62,13 @@ def test_a_newcomer_is_at_most_one_frame_later(start):
     assert late <= prompt + 1
 
 
+def test_an_interim_mask_stays_out_of_an_ignore_zone():
+    shots = film([replace(BALL, velocity=(0.45, 0))], FIXED, 0.8)
+    pairs = during(watch(shots, preset="fast", ignore=[[[0.6, 0], [1, 0], [1, 1], [0.6, 1]]]), 0.4)
+    assert all(result.mask.any() for _, result in pairs)
+    assert not any(result.mask[:, round(0.6 * 426) + 2 :].any() for _, result in pairs)
+
+
 @pytest.mark.parametrize("at", [12, 13])
 def test_a_cut_is_seen_in_its_own_frame(at):
     shots = film([BALL], PAN, 0.5)[: at + 1]

@@ -71,9 +71,9 @@ class Foreground:
         pairs = zip(self.sightings, seconds, strict=True)
         return replace(self, sightings=tuple(seen._replace(time_to_contact=time) for seen, time in pairs))
 
-    def moved(self, flow: np.ndarray, dt: float) -> Foreground:
-        """The same things `dt` seconds later, where the (h, w, 2) `flow` leads back from."""
-        soft_mask = along(self.soft_mask, flow, cv2.INTER_LINEAR)
+    def moved(self, flow: np.ndarray, dt: float, watched: np.ndarray) -> Foreground:
+        """The same things `dt` seconds later, where the (h, w, 2) `flow` leads back from, if `watched`."""
+        soft_mask = along(self.soft_mask, flow, cv2.INTER_LINEAR) * watched
         owners = along(self._reach, flow) * (soft_mask > 127)
         sightings = tuple(seen._replace(age=seen.age + dt) for seen in self.sightings)
         return Foreground(self.shape, soft_mask, owners, sightings)
