@@ -100,7 +100,7 @@ def test_the_fit_gives_a_model_that_finds_things_and_folds_for_the_benchmark(dat
     folds = json.loads((tmp_path / "folds.json").read_text())
     assert set(folds) == {"davis/a", "davis/b", "fixed/park", "parallax/park", "still/park"}
     assert folds["davis/a"] != folds["davis/b"]
-    assert len(cells(said, "context")) == 5
+    assert len(cells(said, "context")) == 3
     assert mean_j(watch(film([BALL], seconds=0.6), model=tmp_path / "all.json")[8:]) > 0.5
     # A fold has seen too few takes here to be any good, but it is a model of its own.
     whole, fold = (load_model(tmp_path / name) for name in ("all.json", folds["davis/a"]))

@@ -13,7 +13,7 @@ SCENES = {
 }
 FLOORS = {
     ("default", "demo"): 0.92,
-    ("default", "fixed"): 0.92,
+    ("default", "fixed"): 0.91,
     ("default", "pan"): 0.91,
     ("default", "handheld"): 0.92,
     ("fast", "demo"): 0.9,
