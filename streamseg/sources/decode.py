@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
@@ -26,6 +27,8 @@ from .seeking import skip_to
 
 _DISTRUST = 2.0
 """Longest wait, in seconds, for the keyframe that repairs a live picture. Some encoders never send one."""
+_LONGEST_LAG = 1.0
+"""Seconds that a live packet may wait for the decoder, before that skips to the newest keyframe."""
 _MAX_THREADS = 4
 _SEEK_MARGIN = 0.5
 """Seconds. Some formats seek by decoding times, and so land on a keyframe that is shown too late."""
@@ -176,9 +179,18 @@ class Connection:
         return None if ticks is None or not base else float(ticks * base)
 
     def _decode_live(self, packets: Iterator[av.Packet]) -> Iterator[av.VideoFrame | None]:
-        """Yields None in place of a frame that is smeared by an earlier loss."""
-        damaged_at, started = None, False
+        """Yields None in place of a frame that is skipped, or smeared by an earlier loss."""
+        damaged_at, started, skipping = None, False, False
+        drops = self._options.drops(live=True, playlist=self.playlist)
         for packet in packets:
+            late = drops and time.monotonic() - self._input.arrival > _LONGEST_LAG
+            if (late or skipping) and self._input.keyframe_waits:
+                skipping = True
+                yield None
+                continue
+            if skipping:
+                self._input.track.codec_context.flush_buffers()
+                skipping = False
             frames, arrival = self._decode(packet), self._input.arrival
             if started and (frames is None or packet.is_corrupt or any(f.is_corrupt for f in frames)):
                 self._health.damaged += 1

@@ -109,10 +109,7 @@ class DecodedReader(Reader):
             return not connection.live or options.input_format == "lavfi"
 
     def _choose_policy(self, connection: Connection | ImageSequence) -> None:
-        # A playlist arrives in bursts, which dropping would cut down to a frame a segment.
-        usual = connection.live and not connection.playlist
-        drop = usual if self.options.drop is None else self.options.drop
-        self._frames.drop = drop
+        drop = self._frames.drop = self.options.drops(live=connection.live, playlist=connection.playlist)
         self.live, self.rate = connection.live or drop, connection.rate
 
     def _pass_on(self, connection: Connection | ImageSequence) -> None:

@@ -59,6 +59,11 @@ class Demuxer:
         self.download = self.live and self.timed and not self.playlist and address.target.startswith("http")
         """Whether it may be a recording that is sent without its length."""
 
+    @property
+    def keyframe_waits(self) -> bool:
+        """Whether a live source has already sent a keyframe after the last packet that was handed over."""
+        return bool(self._receiver and self._receiver.keyframes)
+
     def listen(self, *, drop: bool) -> None:
         """Read a live source on a thread from now on, and find out whether it really is live."""
         if self.live and self.format != "lavfi":

@@ -76,3 +76,7 @@ class SourceOptions(Settings):
         except ValidationError as error:
             fault = error.errors()[0]
         raise ConfigError(f"option {fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}")
+
+    def drops(self, *, live: bool, playlist: bool) -> bool:
+        """Whether such a source drops stale frames. A playlist comes in bursts, so by default it does not."""
+        return live and not playlist if self.drop is None else self.drop

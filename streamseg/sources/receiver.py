@@ -31,6 +31,8 @@ class Receiver:
     ) -> None:
         self.arrival = 0.0
         """When the packet last handed over arrived, by `time.monotonic()`."""
+        self.keyframes = 0
+        """The video keyframes that wait."""
         self._video, self._backlog = video, backlog
         self._queue: deque[tuple[av.Packet, float]] = deque()
         self._bytes = 0
@@ -70,6 +72,7 @@ class Receiver:
                     return
                 packet, self.arrival = self._queue.popleft()
                 self._bytes -= packet.size
+                self.keyframes -= packet.is_keyframe and packet.stream_index == self._video
                 self._changed.notify_all()
             yield packet
             heard = time.monotonic()
@@ -99,6 +102,7 @@ class Receiver:
                             min(paced, time.monotonic()) if behind and self._backlog else time.monotonic()
                         )
                         frames += 1
+                        self.keyframes += packet.is_keyframe
                         if packet.pts is not None and packet.time_base:
                             seconds = float(packet.pts * packet.time_base)
                             earliest = seconds if earliest is None else min(earliest, seconds)

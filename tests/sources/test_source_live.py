@@ -22,7 +22,7 @@ from media import (
 )
 from servers import Http, true_age
 from streamseg import SourceError
-from streamseg.sources import Health, SourceOptions, decode, demux, open_reader
+from streamseg.sources import Health, PacketTap, SourceOptions, decode, demux, open_reader
 from streamseg.sources.address import locate
 
 PATTERN = "testsrc2=s=160x96:r=30"
@@ -170,6 +170,40 @@ def test_a_recording_sent_at_its_own_speed_is_not_replayed(tmp_path):
             f"{server.url}/slow/a.ts", drop=False, input_options={"analyzeduration": 100_000}
         )
     assert (numbers, len(server.requests)) == (list(range(250)), 2)
+
+
+@pytest.fixture
+def slow_decoder(monkeypatch):
+    """A processor that decodes ten frames a second."""
+    real = decode.Connection._decode
+    monkeypatch.setattr(decode.Connection, "_decode", lambda *given: time.sleep(0.1) or real(*given))
+
+
+@pytest.mark.usefixtures("slow_decoder")
+def test_a_camera_that_is_too_fast_to_decode_does_not_fall_behind():
+    list(segment([]))
+    with Http(fps=50) as server, segment(f"{server.url}/camera") as stream:
+        ages = [true_age(result.frame) for result in itertools.islice(stream, 50)]
+    assert max(ages) < 2.5  # It would reach 4 s.
+
+
+@pytest.mark.usefixtures("slow_decoder")
+@pytest.mark.parametrize("open_gop", [0, 1])
+def test_a_decoder_that_is_behind_goes_on_at_a_keyframe_and_outputs_keep_all(tmp_path, open_gop):
+    def edit(track):
+        track.codec_context.options = {"x264-params": f"keyint=20:scenecut=0:open-gop={open_gop}"}
+
+    write_video(tmp_path / "a.ts", times=np.arange(250) / 125, edit=edit)
+    tap, health, options = PacketTap(), Health(), SourceOptions(input_options={"analyzeduration": 100_000})
+    with Http(tmp_path) as server:
+        address = locate(f"{server.url}/slow/a.ts", options)
+        connection = decode.Connection(address, options, 30, health, threading.Event(), [tap])
+        seen = [(round(125 * frame.timestamp), number_of(frame.image)) for frame in connection.frames()]
+        connection.close()
+    assert len(seen) < 60
+    assert seen[-1] == (249, 249)
+    assert all(time == number for time, number in seen)
+    assert (health.damaged, len(tap.take())) == (0, 250)
 
 
 @pytest.mark.parametrize("backlog", [64 << 20, 60_000])
