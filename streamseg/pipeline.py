@@ -58,6 +58,8 @@ class Pipeline:
 
     def update(self, picture: Picture, tiling: Tiling | None, dt: float, watched: np.ndarray) -> Result:
         """The result for a picture `dt` seconds after the last. `watched` is false in ignore zones."""
+        if (bonnet := self._geometry.bonnet.mask) is not None:
+            watched = watched & ~bonnet
         if dt * self.config.alternate_fps < 1 and (interim := self._interim(picture, dt, watched)):
             self.last = interim
             return interim
@@ -74,7 +76,7 @@ class Pipeline:
         last = self.keyframe
         if last is None or last.status not in _SETTLED or last.camera is None:
             return None
-        if not (glance := self._estimator.glance(picture, dt, last.foreground.soft_mask)):
+        if not (glance := self._estimator.glance(picture, dt, last.foreground.soft_mask, watched)):
             return None
         self._lap("motion")
         foreground = last.foreground.moved(glance.flow, dt, watched)
@@ -90,8 +92,6 @@ class Pipeline:
 
     def _segment(self, picture: Picture, tiling: Tiling | None, dt: float, watched: np.ndarray) -> Result:
         config, shape = self.config, picture.grey.shape
-        if (bonnet := self._geometry.bonnet.mask) is not None:
-            watched = watched & ~bonnet
         moving = np.zeros(shape, np.uint8) if self.keyframe is None else self.keyframe.foreground.soft_mask
         motion = self._estimator.update(picture, dt, moving, watched)
         if motion is None and self.keyframe is not None and self.keyframe.camera is not None:
@@ -110,7 +110,9 @@ class Pipeline:
         smooth_flow = tiling.smooth(step.T).T.copy()
         self._lap("smoothing")
 
-        geometry = Geometry() if motion is None else self._geometry.update(picture, superpixels, step, motion)
+        geometry = Geometry()
+        if motion is not None:
+            geometry = self._geometry.update(picture, superpixels, step, motion, moving)
         self._lap("geometry")
 
         if config.masks and motion is not None:

@@ -10,6 +10,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from .._support.jit import kernel
@@ -26,6 +27,11 @@ _AHEAD = 0.5, 0.75
 _PITCH = 0.45, 0.25
 """Between these sizes of its middle entry, the camera turns from looking down to level."""
 _MIN_MATCHES = 30
+_ON_OBJECT = 0.1
+"""The share of its vote that a match on a moving object keeps."""
+_CELLS, _NEIGHBOURHOOD, _LONE = 20, 1.7, 0.3
+"""Votes are counted in this many cells along the long side, and blurred by that many. The last is added to a
+neighbourhood's votes, so that a lone bad match does not gain too much."""
 _USUAL_LENS, _LENS_DOUBT = 0.5, 0.3
 """The prior for (half long side / focal length) squared: a view of about 70 degrees."""
 _LENS_MEMORY = 0.97
@@ -106,14 +112,17 @@ class EgomotionFilter:
         self._steadiness = 0.0
         self._frames = 0
 
-    def update(self, motion: Motion) -> Egomotion | None:
-        """Return None when too few corners were matched, or no motion fits them."""
+    def update(self, motion: Motion, moving: np.ndarray) -> Egomotion | None:
+        """`moving` is the last soft mask. Return None if too few corners matched, or no motion fits."""
         matches, shape = motion.matches, motion.camera.shape
         weights = (
             matches.quality if motion.watched is None else matches.quality * matches.read(motion.watched)
         )
         if np.count_nonzero(weights > 0.05) < _MIN_MATCHES:
             return None
+        weights = _by_area(
+            matches.points, weights * np.where(matches.read(moving) > 127, _ON_OBJECT, 1), shape
+        )
         unit, last, total = max(shape) / 2, self._state, float(weights.sum())
         table, rows = np.empty((6, len(weights)), np.float32), np.empty((9, len(weights)), np.float32)
         tolerance = _TOLERANCE * min(max(self._noise, _NOISE_RANGE[0]), _NOISE_RANGE[1])
@@ -161,6 +170,18 @@ class EgomotionFilter:
         self._state, self._frames = state, self._frames + 1
         rotation = np.array(_rotation(state)).reshape(3, 3)
         return Egomotion(shape, rotation, state[3:6], error, unexplained / error, self._steadiness)
+
+
+def _by_area(points: np.ndarray, weights: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """The weights over their local density, with the same sum.
+
+    On an open road, a few marks show the travel. Far trees and traffic have many more corners, and show none.
+    """
+    x, y = (points.T * (_CELLS / max(shape))).astype(np.intp)
+    counts = np.bincount(y * _CELLS + x, weights, _CELLS**2).reshape(_CELLS, _CELLS)
+    density = cv2.GaussianBlur(counts, (0, 0), _NEIGHBOURHOOD, borderType=cv2.BORDER_CONSTANT)[y, x]
+    shares = weights / (2 * math.pi * _NEIGHBOURHOOD**2 * density + _LONE)
+    return shares * (weights.sum() / shares.sum())
 
 
 def _ramp(value: float, ends: tuple[float, float]) -> float:

@@ -160,7 +160,7 @@ class MotionEstimator:
         state = self._at_rest, bool(unchanged or lost), *view, skipped
         return Motion(dt, bgr, flow, matches, camera, homography, parallax, seen, *state)
 
-    def glance(self, picture: Picture, dt: float, moving: np.ndarray) -> Glance | None:
+    def glance(self, picture: Picture, dt: float, moving: np.ndarray, watched: np.ndarray) -> Glance | None:
         """Measure an interim picture, which the next `update` passes over.
 
         Return None if it needs an `update` itself, because it follows another or has changed suddenly.
@@ -176,7 +176,8 @@ class MotionEstimator:
         if self._at_rest:
             return Glance(dt, flow, np.eye(3))
         y, x = np.mgrid[_GRID // 2 : grey.shape[0] : _GRID, _GRID // 2 : grey.shape[1] : _GRID].reshape(2, -1)
-        camera = fit_camera(np.column_stack([x, y]), flow[y, x], 1.05 - moving[y, x] / 255, grey.shape)
+        votes = (1.05 - moving[y, x] / 255) * watched[y, x] + 1e-9
+        camera = fit_camera(np.column_stack([x, y]), flow[y, x], votes, grey.shape)
         return Glance(dt, flow, camera.homography())
 
     def _lose(self) -> Motion | None:

@@ -43,13 +43,13 @@ class GeometryEstimator:
         self.bonnet = Bonnet()
 
     def update(
-        self, picture: Picture, superpixels: Superpixels, step: np.ndarray, motion: Motion
+        self, picture: Picture, superpixels: Superpixels, step: np.ndarray, motion: Motion, moving: np.ndarray
     ) -> Geometry:
-        """`step` is float32 (K, 2): each superpixel's mean flow."""
+        """`step` is float32 (K, 2): each superpixel's mean flow. `moving` is the last frame's soft mask."""
         if motion.at_rest:
             self._egomotion, self._history = EgomotionFilter(), None
             return Geometry(ground=self._memory.mask, closing=math.nan if motion.blind else 0.0)
-        egomotion = self._egomotion.update(motion)
+        egomotion = self._egomotion.update(motion, moving)
         if egomotion is None or not egomotion.travel:
             self._history = None
             rate = math.nan if egomotion is None else 0.0

@@ -12,7 +12,7 @@ from streamseg.geometry.parallax import fit_parallax
 from streamseg.motion.matches import Matches
 
 SHAPE, FOCAL = (240, 426), 300.0
-CENTRE = np.array([212.5, 119.5])
+CENTRE, NOTHING = np.array([212.5, 119.5]), np.zeros(SHAPE, np.uint8)
 
 
 def egomotion(travel, turn, traffic=0.0, count=600):
@@ -31,7 +31,7 @@ def egomotion(travel, turn, traffic=0.0, count=600):
             fit_parallax(camera, points, steps, weights),
         )
         result = estimator.update(
-            SimpleNamespace(matches=matches, camera=camera, parallax=parallax, watched=None)
+            SimpleNamespace(matches=matches, camera=camera, parallax=parallax, watched=None), NOTHING
         )
     return result
 
@@ -49,6 +49,26 @@ def test_the_epipole_is_the_direction_of_travel(travel, turn, traffic):
     assert found.epipole[:2] / found.epipole[2] * found.unit == pytest.approx(
         FOCAL * np.divide(travel[:2], travel[2]), abs=2
     )
+
+
+def test_a_few_road_marks_outvote_far_trees_and_the_traffic():
+    rng, estimator = np.random.default_rng(0), EgomotionFilter()
+    for _ in range(12):
+        trees, car = rng.uniform((0, 0), (425, 110), (220, 2)), rng.uniform((280, 90), (380, 150), (70, 2))
+        marks = rng.uniform((0, 160), (425, 239), (24, 2))
+        points = np.concatenate([trees, car, marks])
+        depths = np.concatenate([np.full(290, 300.0), 1.5 * FOCAL / (marks[:, 1] - CENTRE[1])])
+        steps = (CENTRE - points) * (0.3 / (depths + 0.3))[:, None] + rng.normal(0, 0.07, points.shape)
+        steps[220:290] += (1.0, 0)
+        weights = np.ones(len(points))
+        camera = fit_camera(points, steps, weights, SHAPE)
+        matches = Matches(points, steps, weights, points[:0])
+        parallax = fit_parallax(camera, points, steps, weights)
+        found = estimator.update(
+            SimpleNamespace(matches=matches, camera=camera, parallax=parallax, watched=None), NOTHING
+        )
+    assert found.forwards > 0.95
+    assert found.driving > 0
 
 
 def test_sideways_travel_is_not_driving():
