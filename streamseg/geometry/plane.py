@@ -28,6 +28,8 @@ _ENOUGH = 3.0
 """The votes with which a plane is taken for the ground."""
 _RECEDING = 0.2
 """The voters' inverse depth must follow the plane's over this share. A plane cuts a wall at one depth."""
+_FOLLOWS = 0.8
+"""It must also change this much as fast as the plane's. A wall's hardly does, however wide the cut."""
 _CAMBER = 0.15
 """Less distortion than this cannot be told from a road's camber."""
 _LENS_GAIN = 0.25
@@ -147,10 +149,10 @@ def _fit_plane(
         if votes > most and 2 * system[1, 3] > system[2, 3] and system[1, 3] > 0:
             most, loyal = votes, False
             best[0], best[1], best[2] = system[0, 3], system[1, 3], system[2, 3]
-    total = mean = seen = both = 1e-12
+    total = mean = seen = both = square = 1e-12
     for _ in range(3 * (best[1] > 0)):
         _start(system, epipole)
-        total = mean = seen = both = 1e-12
+        total = mean = seen = both = square = 1e-12
         for i in range(table.shape[1]):
             ground = best[0] * table[0, i] + best[1] * table[1, i] + best[2]
             if ground > 0:
@@ -158,6 +160,7 @@ def _fit_plane(
                 weight = table[4, i] / (1 + ((table[2, i] - ground) / tolerance) ** 2) ** 2
                 total, mean = total + weight, mean + weight * ground
                 seen, both = seen + weight * table[2, i], both + weight * ground * table[2, i]
+                square += weight * ground * ground
                 _add(system, _row(table, i), 0.3 * weight * (best[1] / tolerance) ** 2)
         for x, y in ((-0.3, 0.15), (0.3, 0.15), (0.0, 0.35)):
             ground = expected[0] * x + expected[1] * y + expected[2]
@@ -165,7 +168,9 @@ def _fit_plane(
         solve(system, 1e-9)
         best[0], best[1], best[2] = system[0, 3], system[1, 3], system[2, 3]
     spread = np.sqrt(max(both * total / (mean * seen) - 1, 0.0))
-    return _votes(table, best[0], best[1], best[2]) * min(max(2 * spread / _RECEDING - 1, 0.0), 1.0)
+    slope = (both * total - mean * seen) / (square * total - mean * mean + 1e-18)
+    recedes = min(2 * spread / _RECEDING - 1, 4 * slope / _FOLLOWS - 3)
+    return _votes(table, best[0], best[1], best[2]) * min(max(recedes, 0.0), 1.0)
 
 
 @kernel

@@ -119,9 +119,11 @@ def test_the_ground_is_remembered_while_the_vehicle_waits():
 
 
 @slow
-def test_a_wall_that_fills_the_picture_has_a_time_and_is_no_ground():
-    wall = Block((0, 4), (40, 20, 1), texture="astronaut")
-    for shot, result in during(drive(replace(STREET, blocks=[wall], speed=1.5, height=8, duration=1)), 0.4):
+@pytest.mark.parametrize("texture", ["astronaut", "coffee"])
+@pytest.mark.parametrize("speed", [1.2, 1.5])
+def test_a_wall_that_fills_the_picture_has_a_time_and_is_no_ground(texture, speed):
+    wall = Block((0, 4), (40, 20, 1), texture=texture)
+    for shot, result in during(drive(replace(STREET, blocks=[wall], speed=speed, height=8, duration=1)), 0.4):
         assert median_time(result, np.s_[:]) == pytest.approx(shot.time_to_contact[120, 213], rel=0.1)
         assert not result.ground.any()
 
