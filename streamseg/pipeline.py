@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from ._support.clocks import Laps
+from ._support.quantile import percentile
 from .clusters.clusterer import Clusterer
 from .clusters.result import Clusters
 from .config import Config
@@ -31,6 +32,8 @@ _WARM = 3
 """Frames of motion after which an empty mask means that nothing moves."""
 _LEAST_WATCHED = 0.01
 """With less of the picture watched than this, an empty mask promises nothing."""
+_SLOW = {False: 3.0, True: 6.0}
+"""Working pixels a frame below which flow carries a mask well: under a moving camera, and at rest."""
 _SETTLED = Status.MOVING, Status.STILL, Status.UNCERTAIN, Status.MASKS_OFF
 """An interim frame may follow a keyframe with one of these."""
 
@@ -56,11 +59,17 @@ class Pipeline:
         """The result of the `keyframe`, or of an interim frame after it."""
         self._forget_scene()
 
+    def alternates(self, dt: float) -> bool:
+        """Whether every second frame may be an interim one, if frames are `dt` seconds apart."""
+        when = self.config.interim_frames
+        calm = dt * self._speed < _SLOW[self.grain is Grain.COARSE] and not self.objects.undecided
+        return dt * self.config.alternate_fps < 1 and (when == "always" or (when == "calm" and calm))
+
     def update(self, picture: Picture, tiling: Tiling | None, dt: float, watched: np.ndarray) -> Result:
         """The result for a picture `dt` seconds after the last. `watched` is false in ignore zones."""
         if (bonnet := self._geometry.bonnet.mask) is not None:
             watched = watched & ~bonnet
-        if dt * self.config.alternate_fps < 1 and (interim := self._interim(picture, dt, watched)):
+        if self.alternates(dt) and (interim := self._interim(picture, dt, watched)):
             self.last = interim
             return interim
         skipped, before = self._estimator.skipped, self.last.camera if self.last else None
@@ -124,6 +133,10 @@ class Pipeline:
 
         status = self._status(motion, foreground)
         if motion is not None:
+            velocities = (
+                each for track in self.objects.present for each in (track.velocity, track.scene_velocity)
+            )
+            self._speed = max([percentile(np.hypot(*step.T), 0.5) / dt, *map(abs, velocities)])
             geometry = geometry.with_mask(foreground.soft_mask, known=status.known)
             ids = [seen.id for seen in foreground.sightings]
             geometry = self._approach.update(picture, motion, geometry, foreground.owners, ids)
@@ -191,5 +204,7 @@ class Pipeline:
         self._masker = self.evidence = None
         self._geometry, self._approach = GeometryEstimator(), Approach()
         self._frames_followed = 0
+        self._speed = 0.0
+        """Of the scene or the fastest track in the last keyframe, in working pixels a second."""
         self.objects.restart()
         self._clusterer.restart()

@@ -128,7 +128,7 @@ class Segmenter:
             still = last is not None and last.status is Status.STILL and not last.geometry.travelling
             quiet = self._quiet.holds(picture.grey, dt, still=still, stirred=self._stirred)
             repeats = quiet and last is pipeline.keyframe
-        self._ahead = not repeats and dt * self.config.alternate_fps >= 1
+        self._ahead = not (repeats or pipeline.alternates(dt))
         self._laps("resize")
         if last is None or not repeats:
             last = pipeline.update(picture, frame.tiling, dt, self._zones.watched(picture.grey.shape))

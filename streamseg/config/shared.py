@@ -1,7 +1,7 @@
 """Settings of the stages that masks and clusters share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -28,8 +28,10 @@ class SharedSettings(Settings):
     """An image of any size whose non-black pixels are ignored in the same way."""
     working_size: int = Field(256, ge=64, le=2048)
     """Larger frames are shrunk to the area of a square with this side, in pixels."""
-    alternate_fps: float = Field(10_000.0, ge=0, le=10_000)
-    """Above this frame rate, every second frame only moves the last result along the optical flow."""
+    interim_frames: Literal["never", "calm", "always"] = "calm"
+    """When every second frame only moves the last result along the flow. "calm" is while all moves slowly."""
+    alternate_fps: float = Field(18.0, ge=0, le=10_000)
+    """At this frame rate or less, there are no interim frames."""
     flow_stride: int = Field(5, ge=1, le=7)
     """Spacing of the optical flow's 8x8 patches at half the working size. Smaller is finer and slower."""
     flow_refinement: int = Field(0, ge=0, le=20)
@@ -45,9 +47,10 @@ class SharedSettings(Settings):
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "fast": {"working_size": 170, "superpixels": 520, "flow_stride": 6, "alternate_fps": 18.0},
+    "fast": {"working_size": 170, "superpixels": 520, "flow_stride": 6, "interim_frames": "always"},
     "paper": {
         "working_size": 320,
+        "interim_frames": "never",
         "superpixels": 2000,
         "flow_stride": 4,
         "flow_refinement": 5,

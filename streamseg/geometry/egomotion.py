@@ -10,7 +10,6 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from .._support.jit import kernel
@@ -29,9 +28,11 @@ _PITCH = 0.45, 0.25
 _MIN_MATCHES = 30
 _ON_OBJECT = 0.1
 """The share of its vote that a match on a moving object keeps."""
-_CELLS, _NEIGHBOURHOOD, _LONE = 20, 1.7, 0.3
-"""Votes are counted in this many cells along the long side, and blurred by that many. The last is added to a
-neighbourhood's votes, so that a lone bad match does not gain too much."""
+_CELLS, _NEIGHBOURHOOD = 20, 1.7
+"""Votes are counted in this many cells along the long side, and summed under a Gaussian of that many."""
+_NEARBY = np.exp(-0.5 * (np.subtract.outer(range(_CELLS), range(_CELLS)) / _NEIGHBOURHOOD) ** 2)
+_LONE = 0.3
+"""Added to that sum, so that a lone bad match does not gain too much."""
 _USUAL_LENS, _LENS_DOUBT = 0.5, 0.3
 """The prior for (half long side / focal length) squared: a view of about 70 degrees."""
 _LENS_MEMORY = 0.97
@@ -179,8 +180,7 @@ def _by_area(points: np.ndarray, weights: np.ndarray, shape: tuple[int, int]) ->
     """
     x, y = (points.T * (_CELLS / max(shape))).astype(np.intp)
     counts = np.bincount(y * _CELLS + x, weights, _CELLS**2).reshape(_CELLS, _CELLS)
-    density = cv2.GaussianBlur(counts, (0, 0), _NEIGHBOURHOOD, borderType=cv2.BORDER_CONSTANT)[y, x]
-    shares = weights / (2 * math.pi * _NEIGHBOURHOOD**2 * density + _LONE)
+    shares = weights / ((_NEARBY @ counts @ _NEARBY)[y, x] + _LONE)
     return shares * (weights.sum() / shares.sum())
 
 
