@@ -27,8 +27,13 @@ def _light(cues: Cues) -> np.ndarray:
 
 
 def _noise(cues: Cues) -> np.ndarray:
-    """Under a camera that sways, the flow's errors are little above its usual ones, and keep no direction."""
-    sways = (1 - cues["rest"]) * (1 - cues["driving"])
+    """Under a camera that sways, the flow's errors are little above its usual ones, and keep no direction.
+
+    They come in scraps and explain little. A large, solid region that follows its flow is someone fidgeting.
+    """
+    solid = _above(np.exp(cues["size"]), 0.04, 0.08) * _above(cues["compactness"], 0.35, 0.5)
+    solid *= _above(cues["flow_gain"], 0.08, 0.14)
+    sways = (1 - cues["rest"]) * (1 - cues["driving"]) * (1 - solid)
     return sways * _below(cues["speed"], 1.2, 2.4) * _below(cues["straightness"], 0.7, 0.95)
 
 

@@ -46,6 +46,7 @@ def test_a_foot_out_of_view_tells_nothing():
 
 
 WALKER = {"nearer": 0, "pattern": 0.5, "flow_gain": 0.3, "speed": 3, "straightness": 0.98}
+WALKER |= {"size": -5, "compactness": 0.6}
 
 
 @pytest.mark.parametrize(
@@ -59,6 +60,9 @@ WALKER = {"nearer": 0, "pattern": 0.5, "flow_gain": 0.3, "speed": 3, "straightne
         ({"speed": 1}, False),
         ({"speed": 1, "straightness": 0.4}, True),
         ({"speed": 1, "straightness": 0.4, "driving": 1}, False),
+        ({"speed": 1, "straightness": 0.4, "size": -2.3}, False),
+        ({"speed": 1, "straightness": 0.4, "size": -2.3, "compactness": 0.3}, True),
+        ({"speed": 1, "straightness": 0.4, "size": -2.3, "flow_gain": 0.05}, True),
     ],
     ids=str,
 )
