@@ -20,6 +20,8 @@ _OVERHEAD = {
     "ogg": 70_000,
 }
 """Bytes between one picture and the next that these formats may spend on neither video nor sound."""
+_FRAMING = 0.05
+"""They may also spend this share of the data on headers, as MPEG-TS does in each 188 bytes."""
 _REORDERING = 20
 """Frames by which the gap that a damaged packet leaves can follow it out of the decoder."""
 
@@ -54,12 +56,14 @@ class Progress:
 
     def _is_hole(self, before: av.Packet, after: av.Packet, explained: int) -> bool:
         """Whether both time and bytes are missing. Either alone is a variable rate, or padding."""
-        source, rate = self._source, self._source.track.guessed_rate
+        source, track = self._source, self._source.track
+        # A stream is probed so briefly that FFmpeg's guess may be the rate of fields, twice that of frames.
+        rate = min(filter(None, (track.guessed_rate, track.codec_context.framerate)), default=None)
         then, now = (packet.pts if packet.dts is None else packet.dts for packet in (before, after))
         if source.format not in _OVERHEAD or not rate or not after.time_base or then is None or now is None:
             return False
         frames = float((now - then) * after.time_base) * float(rate)
-        overhead = (after.pos or 0) - (before.pos or 0) - explained
+        overhead = (after.pos or 0) - (before.pos or 0) - int(explained * (1 + _FRAMING))
         # A stream of constant bit rate is padded in proportion to time.
         usual = self._largest_overhead + frames * max(self._overhead, 0) / max(self._frames, 1)
         if frames >= 1.5 and overhead > max(_OVERHEAD[source.format], 1.2 * usual):

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from media import ffmpeg, number_of, numbered, numbers_in, packet_places, read_all, segment, write_video
+from servers import Http
 from streamseg import SourceError
 from streamseg.sources.address import in_natural_order
 from streamseg.sources.clock import Clock
@@ -356,6 +357,18 @@ def test_a_pause_is_no_hole(tmp_path, name, muxer):
     times = [n / 25 + 2 * (n // 12) for n in range(48)]
     frames, health = read_all(write_video(tmp_path / name, codec=codec, times=times, **muxer))
     assert (len(frames), frames[-1].lost, health.damaged) == (48, 0, 0)
+
+
+@pytest.mark.parametrize("served", [False, True])
+@pytest.mark.parametrize("step", [1, 3])
+def test_the_headers_of_large_frames_are_no_hole(tmp_path, served, step):
+    """A `step` of 3 leaves a pause after every second frame."""
+    noise = f"color=gray:s=640x360:r=30:d=0.5,noise=alls=60:allf=t,setpts='N+{step - 1}*floor(N/2)'"
+    path = tmp_path / "a.ts"
+    ffmpeg("-f", "lavfi", "-i", noise, "-fps_mode", "passthrough", "-c:v", "libx264", "-qp", "10", path)
+    with Http(tmp_path) as server:
+        frames, health = read_all(f"{server.url}/a.ts" if served else path)
+    assert (len(frames), health.damaged, frames[-1].lost) == (15, 0, 0)
 
 
 @pytest.mark.parametrize("limit", [{"max_frames": 10}, {"duration": 0.4}])
