@@ -37,7 +37,7 @@ def _rehearse(config: Config | None, *, moving: bool = True) -> None:
         sensitivity=0.5,
         min_size=0.001,
         working_size=96,
-        alternate_fps=10_000,
+        interim_frames="never",
         superpixels=200,
     )
     noise = np.random.default_rng(0).integers(0, 256, (24, 40, 3), np.uint8)
