@@ -20,6 +20,7 @@ from .geometry.approach import Approach
 from .geometry.estimator import Motion, MotionEstimator
 from .geometry.result import Geometry
 from .geometry.stage import GeometryEstimator
+from .objects.calm import moves_little
 from .objects.result import Foreground
 from .objects.tracker import ObjectTracker
 from .result import Layers, Result, Status
@@ -32,8 +33,6 @@ _WARM = 3
 """Frames of motion after which an empty mask means that nothing moves."""
 _LEAST_WATCHED = 0.01
 """With less of the picture watched than this, an empty mask promises nothing."""
-_SLOW = {False: 3.0, True: 6.0}
-"""Working pixels a frame below which flow carries a mask well: under a moving camera, and at rest."""
 _SETTLED = Status.MOVING, Status.STILL, Status.UNCERTAIN, Status.MASKS_OFF
 """An interim frame may follow a keyframe with one of these."""
 
@@ -61,9 +60,10 @@ class Pipeline:
 
     def alternates(self, dt: float) -> bool:
         """Whether every second frame may be an interim one, if frames are `dt` seconds apart."""
-        when = self.config.interim_frames
-        calm = dt * self._speed < _SLOW[self.grain is Grain.COARSE] and not self.objects.undecided
-        return dt * self.config.alternate_fps < 1 and (when == "always" or (when == "calm" and calm))
+        when, at_rest = self.config.interim_frames, self.grain is Grain.COARSE
+        if when == "never" or dt * self.config.alternate_fps >= 1:
+            return False
+        return when == "always" or moves_little(self.objects.present, self._scene_speed, dt, at_rest=at_rest)
 
     def update(self, picture: Picture, tiling: Tiling | None, dt: float, watched: np.ndarray) -> Result:
         """The result for a picture `dt` seconds after the last. `watched` is false in ignore zones."""
@@ -133,10 +133,7 @@ class Pipeline:
 
         status = self._status(motion, foreground)
         if motion is not None:
-            velocities = (
-                each for track in self.objects.present for each in (track.velocity, track.scene_velocity)
-            )
-            self._speed = max([percentile(np.hypot(*step.T), 0.5) / dt, *map(abs, velocities)])
+            self._scene_speed = percentile(np.hypot(*step.T), 0.5) / dt
             geometry = geometry.with_mask(foreground.soft_mask, known=status.known)
             ids = [seen.id for seen in foreground.sightings]
             geometry = self._approach.update(picture, motion, geometry, foreground.owners, ids)
@@ -204,7 +201,7 @@ class Pipeline:
         self._masker = self.evidence = None
         self._geometry, self._approach = GeometryEstimator(), Approach()
         self._frames_followed = 0
-        self._speed = 0.0
-        """Of the scene or the fastest track in the last keyframe, in working pixels a second."""
+        self._scene_speed = 0.0
+        """The last keyframe's median flow, in working pixels a second."""
         self.objects.restart()
         self._clusterer.restart()

@@ -37,8 +37,6 @@ _DRIVING = 0.7
 _PROOF, _PROOF_STEP, _OPENING = 4.0, 0.04, 4
 """Under a moving camera parallax makes brief regions, so a new track must first gather these log-odds, in
 frames of that many seconds (Page's CUSUM test). In a scene's opening frames nothing is new."""
-_CANDIDATE = -1.0
-"""Log-odds from which a track is worth watching in every frame, so that flicker is told from a thing."""
 _DOUBTFUL_SIZE = 0.01
 """A track with this share of the picture leaves the status uncertain while it gathers proof."""
 _MIN_ACTIVITY = 0.06
@@ -84,11 +82,6 @@ class ObjectTracker:
         """What the verifier read of the tracks `present`."""
         self.doubtful = False
         """Whether something large came close to being an object."""
-
-    @property
-    def undecided(self) -> bool:
-        """Whether a track without an id is close to being an object."""
-        return any(not track.id and track.odds > _CANDIDATE for track in self.present)
 
     def update(
         self, picture: Picture, superpixels: Superpixels, evidence: Evidence, motion: Motion, config: Config
