@@ -15,6 +15,16 @@ SHAPE, FOCAL = (240, 426), 300.0
 CENTRE, NOTHING = np.array([212.5, 119.5]), np.zeros(SHAPE, np.uint8)
 
 
+def feed(estimator, points, steps):
+    """Give the filter one frame's matches, all of full quality."""
+    weights = np.ones(len(points))
+    camera = fit_camera(points, steps, weights, SHAPE)
+    matches = Matches(points, steps, weights, points[:0])
+    parallax = fit_parallax(camera, points, steps, weights)
+    motion = SimpleNamespace(matches=matches, camera=camera, parallax=parallax, watched=None)
+    return estimator.update(motion, NOTHING)
+
+
 def egomotion(travel, turn, traffic=0.0, count=600):
     """The filter's result after some frames. The share `traffic` of the points slides as one body."""
     rng, estimator = np.random.default_rng(0), EgomotionFilter()
@@ -24,15 +34,7 @@ def egomotion(travel, turn, traffic=0.0, count=600):
         before = (places + travel) @ cv2.Rodrigues(np.array(turn, float))[0].T
         steps = FOCAL * before[:, :2] / before[:, 2:] + CENTRE - points + rng.normal(0, 0.07, (count, 2))
         steps[points[:, 0] < traffic * 426] = (-3.0, 0.5)
-        weights = np.ones(count)
-        camera = fit_camera(points, steps, weights, SHAPE)
-        matches, parallax = (
-            Matches(points, steps, weights, points[:0]),
-            fit_parallax(camera, points, steps, weights),
-        )
-        result = estimator.update(
-            SimpleNamespace(matches=matches, camera=camera, parallax=parallax, watched=None), NOTHING
-        )
+        result = feed(estimator, points, steps)
     return result
 
 
@@ -60,13 +62,7 @@ def test_a_few_road_marks_outvote_far_trees_and_the_traffic():
         depths = np.concatenate([np.full(290, 300.0), 1.5 * FOCAL / (marks[:, 1] - CENTRE[1])])
         steps = (CENTRE - points) * (0.3 / (depths + 0.3))[:, None] + rng.normal(0, 0.07, points.shape)
         steps[220:290] += (1.0, 0)
-        weights = np.ones(len(points))
-        camera = fit_camera(points, steps, weights, SHAPE)
-        matches = Matches(points, steps, weights, points[:0])
-        parallax = fit_parallax(camera, points, steps, weights)
-        found = estimator.update(
-            SimpleNamespace(matches=matches, camera=camera, parallax=parallax, watched=None), NOTHING
-        )
+        found = feed(estimator, points, steps)
     assert found.forwards > 0.95
     assert found.driving > 0
 
